@@ -1,0 +1,1 @@
+"""The TimeGazer networks: ONNX weights for serving, and (extra `train`) the code that trains them."""

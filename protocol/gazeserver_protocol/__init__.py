@@ -1,0 +1,1 @@
+"""Protocol 1 of gazeserver: its messages, their codec, and a client."""

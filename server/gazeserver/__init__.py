@@ -1,0 +1,3 @@
+"""A real-time gaze server for XR headsets."""
+
+__version__ = "0.1.0"

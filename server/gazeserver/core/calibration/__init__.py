@@ -1,0 +1,1 @@
+"""Learning the tracker's error from clicks."""

@@ -1,0 +1,1 @@
+"""Serving: transports, pairing, and one session for each headset."""

@@ -1,0 +1,36 @@
+"""Settings of a running server."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from gazeserver.core.settings import CoreSettings
+from gazeserver.storage import default_state_dir
+from gazeserver_protocol.messages import DEFAULT_PORT
+
+DEFAULT_MONITOR_PORT = 5591
+
+
+class ServerSettings(CoreSettings, frozen=True):
+    port: int = Field(DEFAULT_PORT, ge=0, le=65535, description="The ZeroMQ port; 0 takes a free one.")
+    lan: bool = Field(False, description="Let paired headsets on the network connect.")
+    name: str | None = Field(
+        None, min_length=1, max_length=60, description="The name to be found by under --lan.  [default: the host's]"
+    )
+    lsl: bool = Field(False, description="Serve headsets over LSL too. LSL is open to the whole network.")
+    lsl_mirror: bool = Field(False, description="Publish ZeroMQ headsets on LSL, for LabRecorder.")
+    lsl_stream: str | None = Field(None, description="Also serve the third party's LSL gaze stream of this name.")
+    lsl_mapping: Path | None = Field(None, description="The mapping file that --lsl-stream is read through.")
+    monitor_port: int | None = Field(
+        None, ge=0, le=65535, description=f"The monitor page's port.  [default: {DEFAULT_MONITOR_PORT}, or a free one]"
+    )
+    monitor_lan: bool = Field(False, description="Open the monitor page to the network, behind a secret.")
+    record: Path | None = Field(None, description="Record every headset into this folder.")
+    state_dir: Path = Field(default_factory=default_state_dir, description="Where device keys and profiles are kept.")
+    budget_ms: float = Field(5.0, gt=0, le=60_000, description="From a sample's arrival to its reply.")
+    max_headsets: int = Field(256, ge=1, le=1000, description="How many headsets may be connected at once.")
+    log_json: bool = Field(False, description="Log one JSON object a line.")
+
+    @property
+    def core(self) -> CoreSettings:
+        return CoreSettings(**{name: getattr(self, name) for name in CoreSettings.model_fields})

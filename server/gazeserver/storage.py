@@ -1,0 +1,33 @@
+"""Where the server keeps what it remembers, and how it writes there."""
+
+import hashlib
+import os
+import re
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+
+def default_state_dir() -> Path:
+    return platformdirs.user_data_path("gazeserver", appauthor=False)
+
+
+def file_stem(name: str) -> str:
+    """A portable file name for a user's text. The digest keeps apart names that differ in case or punctuation."""
+    readable = re.sub(r"[^\w-]+", "_", name).strip("_-")[:32]
+    return f"{readable or 'unnamed'}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace the file atomically. Only its owner can read it."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, suffix=".tmp")
+    try:
+        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
