@@ -1,0 +1,1 @@
+"""Training and export for both networks. Needs the extra `train`."""

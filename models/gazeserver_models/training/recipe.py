@@ -1,0 +1,68 @@
+"""What the training loop asks of a network."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from gazeserver_models.runtime import Signature
+from gazeserver_models.trials import Take
+
+Examples = tuple[Tensor, ...]  # the first axis of each runs over the examples
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How long and how fast to train."""
+
+    epochs: int
+    generated_takes: int
+    batch_size: int = 64
+    learning_rate: float = 1e-3
+    weight_decay: float = 0.0
+    patience: int = 20  # epochs without a better validation loss
+    seed: int = 0
+
+
+class Recipe(ABC):
+    signature: Signature
+    plan: Plan  # the shipped weights were made with it
+    fine_tuning_plan: Plan
+    parity_tolerance = 1e-3  # in the units of the outputs
+
+    @abstractmethod
+    def network(self) -> nn.Module:
+        """A new, untrained network."""
+
+    @abstractmethod
+    def examples(self, takes: Sequence[Take]) -> Examples:
+        """What `loss` takes. The same takes must give the same examples, which may be none."""
+
+    @abstractmethod
+    def loss(self, network: nn.Module, batch: Examples) -> Tensor:
+        """The mean loss of a batch. `network.training` is false in validation; draw randomness from torch alone."""
+
+    @abstractmethod
+    def parity_inputs(self, network: nn.Module, examples: Examples) -> list[tuple[Tensor, ...]]:
+        """Varied inputs of the signature, on which the exported file must agree with `reference`."""
+
+    def reference(self, network: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+        """The outputs of the signature, computed by the network as it was trained."""
+        outputs = network(*inputs)
+        return (outputs,) if isinstance(outputs, Tensor) else tuple(outputs)
+
+    def to_onnx(self, network: nn.Module) -> onnx.ModelProto:
+        """Override this to export a faster form of the network."""
+        program = torch.onnx.export(
+            network.eval(),
+            tuple(torch.rand(shape) for _, shape in self.signature.inputs),
+            input_names=[name for name, _ in self.signature.inputs],
+            output_names=[name for name, _ in self.signature.outputs],
+            opset_version=18,
+            verbose=False,
+        )
+        assert program is not None
+        return program.model_proto

@@ -1,0 +1,22 @@
+"""Gaze with known targets: what the generator makes, and what training and evaluation take."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Take:
+    """One continuous recording, real or generated, in Unity's world frame. It may hold many trials."""
+
+    person: str
+    t_s: Floats  # (n,)
+    valid: NDArray[np.bool_]  # (n,)
+    gaze: Floats  # (n, 3) unit directions; NaN where not valid
+    head_q: Floats  # (n, 4) as x, y, z, w
+    target: Floats  # (n, 3) unit directions from the eye to the target; NaN where there is none
+    trial: NDArray[np.int64]  # (n,) one number for each target shown; -1 where there is none
+    holding: NDArray[np.bool_]  # (n,) the target stands still and is being looked at
