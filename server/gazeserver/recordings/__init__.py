@@ -1,0 +1,1 @@
+"""Writing recordings, and reading ours and other people's."""

@@ -1,0 +1,164 @@
+"""A run of rows as a file holds them, and their meaning as numbers, flags, dates and vectors."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gazeserver.errors import UserError
+from gazeserver.recordings.layout import Array, name_key
+
+_MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>", "-", "invalid"])
+_NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+_FLAGS = {"true": 1.0, "yes": 1.0, "valid": 1.0, "false": 0.0, "no": 0.0, "invalid": 0.0}
+
+
+class Faults:
+    """What was wrong in one pass over a file: each kind once, with its count and first place."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._first: dict[str, str] = {}
+
+    def add(self, kind: str, count: int, first: str) -> None:
+        self._counts[kind] += count
+        self._first.setdefault(kind, first)
+
+    def notes(self) -> list[str]:
+        return [f"{kind}: {count}, first at {self._first[kind]}" for kind, count in self._counts.items()]
+
+
+@dataclass
+class Cells:
+    """Columns are Arrow arrays of any type, found by `name_key`. What cannot be read is NaN, and is noted."""
+
+    columns: dict[str, Any]
+    places: Array
+    faults: Faults = field(default_factory=Faults)
+    place_name: str = "row"
+    decimal_comma: bool = False
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __contains__(self, name: str) -> bool:
+        return name_key(name) in self.columns
+
+    def place(self, row: int) -> str:
+        return f"{self.place_name} {self.places[row]}"
+
+    def text(self, name: str) -> Array:
+        return np.asarray(self._strings(name).to_numpy(zero_copy_only=False))
+
+    def numbers(self, name: str) -> Array:
+        return self._numbers(name, self.columns[name_key(name)])
+
+    def flags(self, name: str) -> Array:
+        """1, 0, or NaN where the cell is empty."""
+        return self._numbers(name, self.columns[name_key(name)], _FLAGS)
+
+    def matches(self, name: str, values: list[Any]) -> Array:
+        """Where the cell is one of the values, however either is spelled."""
+        cells = pc.dictionary_encode(self._strings(name))
+        wanted = {_plain(str(value)) for value in values}
+        hits = np.array([_plain(cell) in wanted for cell in cells.dictionary.to_pylist()], dtype=bool)
+        return np.asarray(hits[cells.indices.to_numpy()])
+
+    def vectors(self, name: str, size: int) -> Array:
+        """From cells like `(x, y, z)`, or Parquet lists."""
+        column = self.columns[name_key(name)]
+        if hasattr(column.type, "value_field"):
+            column = pc.binary_join(column.cast(pa.list_(pa.string())), " ")
+        text = pc.utf8_trim(_as_text(name, column), "()[]<> ")
+        # Under a decimal comma Unity writes `(0,1, 0,2, 0,3)`, so a bare comma parts only what has no other parts.
+        spaced = pc.split_pattern_regex(text, r"[,;]?\s+|;")
+        parts = pc.if_else(pc.equal(pc.list_value_length(spaced), size), spaced, pc.split_pattern(text, ","))
+        whole = pc.equal(pc.list_value_length(parts), size)
+        self._complain(name, text, pc.invert(pc.or_(whole, _is_missing(text))), f"{size} numbers in brackets")
+        parts = pc.if_else(whole, parts, pa.scalar([""] * size))
+        axes = [pc.replace_substring(pc.list_element(parts, axis), ",", ".") for axis in range(size)]
+        return np.array([self._numbers(name, axis) for axis in axes])
+
+    def dates_ns(self, name: str, date_format: str) -> tuple[Array, Array]:
+        """Nanoseconds since 1970, and where there is a date."""
+        text = self._strings(name)
+        try:
+            dates = pd.to_datetime(text.to_pandas(), format=date_format, errors="coerce", utc=True).dt.as_unit("ns")
+        except (ValueError, re.error) as error:
+            raise UserError(f"{name} cannot be read as dates like {date_format}: {error}") from None
+        known = dates.notna().to_numpy()
+        self._complain(name, text, pc.and_not(pa.array(~known), _is_missing(text)), f"a date like {date_format}")
+        return dates.dt.tz_localize(None).to_numpy().view(np.int64), known
+
+    def _strings(self, name: str) -> Any:
+        return _as_text(name, self.columns[name_key(name)])
+
+    def _numbers(self, name: str, column: Any, words: dict[str, float] | None = None) -> Array:
+        if not pa.types.is_temporal(column.type):
+            try:
+                return _floats(column)
+            except pa.ArrowException:
+                pass
+        text = pc.utf8_lower(_as_text(name, column))
+        text = self._with_points(name, pc.replace_substring(text, "\N{MINUS SIGN}", "-"))
+        is_number = pc.match_substring_regex(text, _NUMBER)
+        values = _floats(pc.if_else(is_number, text, None))
+        understood = pc.or_(is_number, _is_missing(text))
+        for word, value in (words or {}).items():
+            is_word = pc.equal(text, word)
+            values[is_word.to_numpy(zero_copy_only=False)] = value
+            understood = pc.or_(understood, is_word)
+        self._complain(name, _as_text(name, column), pc.invert(understood), "true or false" if words else "a number")
+        return values
+
+    def _with_points(self, name: str, text: Any) -> Any:
+        has_comma = pc.match_substring_regex(text, r"^[+-]?[\d.]*,[\d,.]+(e[+-]?\d+)?$")
+        if not has_comma.true_count:
+            return text
+        grouped = pc.match_substring_regex(text, r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$")
+        has_point = pc.match_substring_regex(text, r"\d\.\d")
+        if (has_point.true_count and self.decimal_comma) or (grouped.true_count and not self.decimal_comma):
+            row = pc.index(has_point if self.decimal_comma else grouped, True).as_py()
+            raise UserError(
+                f"{self.place(row)}: {name} is {text[row].as_py()!r}, where the decimal mark is unclear; "
+                "save the numbers without thousands separators"
+            )
+        return pc.replace_substring(text, ",", ".")
+
+    def _complain(self, name: str, text: Any, wrong: Any, expected: str) -> None:
+        if not wrong.true_count:
+            return
+        row = pc.index(wrong, True).as_py()
+        first = f"{self.place(row)}, where {name} is {text[row].as_py()[:60]!r}"
+        # Damage hits a few cells. When it is most of them, the column holds something else.
+        if wrong.true_count > max(2, _is_missing(text).false_count / 2):
+            raise UserError(f"expected {expected} at {first}")
+        self.faults.add("unreadable cells, taken as empty", wrong.true_count, first)
+
+
+def _floats(column: Any) -> Array:
+    return np.array(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+
+
+def _as_text(name: str, column: Any) -> Any:
+    try:
+        return pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null(""))
+    except pa.ArrowException:
+        raise UserError(f"the column {name} holds {column.type}, not single values") from None
+
+
+def _is_missing(text: Any) -> Any:
+    return pc.is_in(pc.utf8_lower(text), _MISSING)
+
+
+def _plain(value: str) -> float | str:
+    word = value.strip().casefold()
+    try:
+        return float(word.replace(",", "."))
+    except ValueError:
+        return _FLAGS.get(word, word)

@@ -1,0 +1,76 @@
+"""From a source's cells to complete rows of our layout: one for each of its rows, however bad."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from gazeserver.errors import UserError
+from gazeserver.recordings import layout
+from gazeserver.recordings.cells import Cells, Faults
+from gazeserver.recordings.layout import Array, Rows
+from gazeserver.recordings.sources import Source
+
+MAX_SECONDS = 1e12
+MIN_RATE_HZ, MAX_RATE_HZ = 0.5, 10_000
+_POSE = (layout.HEAD_P, layout.HEAD_Q, layout.ORIGIN)
+
+
+def layout_rows(source: Source) -> Callable[[Faults], Iterator[Rows]]:
+    for group in (layout.REQUIRED, *_POSE, layout.CLICK, layout.TARGET):
+        missing = [name for name in group if not source.has([name])]
+        if missing and (group is layout.REQUIRED or len(missing) < len(group)):
+            raise UserError(f"it has no column {', '.join(missing)}")
+    names = [name for name in layout.COLUMNS if source.has([name])]
+    return lambda faults: tidy((cells, _as_they_stand(cells, names)) for cells in source.cells(names, faults))
+
+
+def _as_they_stand(cells: Cells, names: list[str]) -> Rows:
+    readers = dict.fromkeys(layout.FLAGS, cells.flags) | dict.fromkeys(layout.TEXTS, cells.text)
+    return {name: readers.get(name, cells.numbers)(name) for name in names}
+
+
+def tidy(chunks: Iterator[tuple[Cells, Rows]]) -> Iterator[Rows]:
+    """A row without a time becomes an invalid sample at the time before it."""
+    last_t: float | None = None
+    unseen = list(_POSE)
+    for cells, rows in chunks:
+        if not len(cells):
+            continue
+        if last_t is None:
+            _check_clock(rows["t"])
+        timed = np.abs(rows["t"]) <= MAX_SECONDS
+        if not timed.all():
+            cells.faults.add(
+                "rows without a time, taken as invalid", int((~timed).sum()), cells.place(int(timed.argmin()))
+            )
+            times = np.r_[rows["t"][timed][0] if last_t is None else last_t, rows["t"][timed]]
+            rows |= {"t": times[timed.cumsum()], "valid": timed & (rows.get("valid", 1) > 0)}
+        last_t = rows["t"][-1]
+        # Columns that were left empty mean what absent ones do.
+        unseen = [group for group in unseen if all(np.isnan(rows.get(name, np.nan)).all() for name in group)]
+        rows = {name: values for name, values in rows.items() if not any(name in group for group in unseen)}
+        if "target_id" in rows:
+            rows["target_id"] = np.where(np.abs(rows["target_id"]) < 2**53, rows["target_id"], -1).astype(np.int64)
+        yield layout.complete(rows)
+    if last_t is None:
+        raise UserError("it has no rows of data")
+
+
+def _check_clock(t: Array) -> None:
+    """A wrong unit would give results that look right and are not."""
+    advice = "If the time has another unit, give it in a mapping: `gazeserver inspect` drafts one"
+    t = t[np.isfinite(t)]
+    if not len(t):
+        raise UserError("its first rows have no time")
+    if np.median(np.abs(t) > MAX_SECONDS):
+        raise UserError(f"its time, {t[0]:g}, is too large to be seconds. {advice}")
+    steps = np.diff(t[np.abs(t) <= MAX_SECONDS])
+    if len(steps) < 5:
+        return
+    if (steps < 0).mean() > 0.9:
+        raise UserError("its time runs backwards; sort the rows by time")
+    if (steps > 0).mean() < 0.1:
+        raise UserError("its time hardly ever changes; was it rounded, as spreadsheets do to long numbers?")
+    step_s = float(np.median(steps[steps > 0]))
+    if not 1 / MAX_RATE_HZ <= step_s <= 1 / MIN_RATE_HZ:
+        raise UserError(f"its samples would be {step_s:g} s apart, which no eye tracker gives. {advice}")
