@@ -1,0 +1,65 @@
+"""The correction as clients get it. The server corrects with the same grid, so the two agree exactly."""
+
+import numpy as np
+
+from gazeserver.core.stored import Angles, Array
+from gazeserver_protocol.messages import Calibration
+
+START_DEG, STEP_DEG, SIZE = -42.0, 6.0, 15
+_AXIS = START_DEG + STEP_DEG * np.arange(SIZE)
+NODES = np.stack(np.meshgrid(_AXIS, _AXIS), axis=-1).reshape(-1, 2)
+"""Azimuth and elevation of each node, row by row."""
+_LAST = float(SIZE - 1)
+
+
+def corners(azimuth_deg: float, elevation_deg: float) -> tuple[int, float, float, float, float]:
+    """The cell's first node, and the bilinear weights of nodes +0, +1, +SIZE and +SIZE+1."""
+    x, y = (azimuth_deg - START_DEG) / STEP_DEG, (elevation_deg - START_DEG) / STEP_DEG
+    if 0.0 <= x < _LAST and 0.0 <= y < _LAST:
+        column, row = int(x), int(y)
+    else:
+        x, y = min(max(x, 0.0), _LAST), min(max(y, 0.0), _LAST)
+        column, row = min(int(x), SIZE - 2), min(int(y), SIZE - 2)
+    x, y = x - column, y - row
+    both = x * y
+    return row * SIZE + column, 1.0 - x - y + both, x - both, y - both, both
+
+
+def interpolate(at_nodes: Array, place: Angles) -> Array:
+    """The value at `place` of an array whose first axis is the nodes."""
+    node, a, b, c, d = corners(*place)
+    return np.array((a, b, c, d)) @ at_nodes[[node, node + 1, node + SIZE, node + SIZE + 1]]
+
+
+class Grid:
+    def __init__(self, correction_deg: Array, radius_deg: Array) -> None:
+        self.azimuth_deg: list[float] = correction_deg[:, 0].tolist()
+        self.elevation_deg: list[float] = correction_deg[:, 1].tolist()
+        self.radius_deg: list[float] = radius_deg.tolist()
+
+    def apply(self, azimuth_deg: float, elevation_deg: float) -> tuple[float, float, float]:
+        """The corrected azimuth and elevation, and the error radius there."""
+        i, a, b, c, d = corners(azimuth_deg, elevation_deg)
+        j, k, m = i + 1, i + SIZE, i + SIZE + 1
+        right, up, radius = self.azimuth_deg, self.elevation_deg, self.radius_deg
+        return (
+            azimuth_deg + a * right[i] + b * right[j] + c * right[k] + d * right[m],
+            elevation_deg + a * up[i] + b * up[j] + c * up[k] + d * up[m],
+            a * radius[i] + b * radius[j] + c * radius[k] + d * radius[m],
+        )
+
+    def correct(self, gaze: Angles) -> Angles:
+        return self.apply(*gaze)[:2]
+
+    def message(self, t_s: float, reason: str, clicks: int) -> Calibration:
+        return Calibration(
+            t=t_s,
+            reason=reason,
+            clicks=clicks,
+            start_deg=START_DEG,
+            step_deg=STEP_DEG,
+            size=SIZE,
+            azimuth_deg=self.azimuth_deg,
+            elevation_deg=self.elevation_deg,
+            error_radius_deg=self.radius_deg,
+        )
