@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import onnx
 import torch
@@ -56,12 +57,16 @@ class Recipe(ABC):
 
     def to_onnx(self, network: nn.Module) -> onnx.ModelProto:
         """Override this to export a faster form of the network."""
+        return self.trace(network)
+
+    def trace(self, network: nn.Module, translations: dict[Any, Any] | None = None) -> onnx.ModelProto:
         program = torch.onnx.export(
             network.eval(),
             tuple(torch.rand(shape) for _, shape in self.signature.inputs),
             input_names=[name for name, _ in self.signature.inputs],
             output_names=[name for name, _ in self.signature.outputs],
-            opset_version=18,
+            opset_version=20,
+            custom_translation_table=translations,
             verbose=False,
         )
         assert program is not None

@@ -1,0 +1,117 @@
+"""The network of the paper's section 5.2, and the sliding-window rollout of section 5.4."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from gazeserver_models.paper.signature import HISTORY, HORIZON, ONSET_SAMPLES, RATE_HZ, WINDOW
+from gazeserver_models.paper.timesnet import TimesBlock
+
+_FEATURES = 4  # position and velocity, in x and y
+_VARIANCE_FLOOR = 1e-6  # a tracker that repeats one sample has no variance
+
+
+@dataclass(frozen=True)
+class Architecture:
+    width: int = 16
+    heads: int = 8
+    hidden: int = 16
+    layers: int = 2
+    top_k: int = 3
+    kernels: int = 3
+    # The parts that the ablations take away.
+    token: bool = True
+    position: bool = True
+    time: bool = True
+    attention: bool = True
+    linear: bool = True
+
+
+class Embedding(nn.Module):
+    """Equations 2 to 5."""
+
+    positions: Tensor
+
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.parts, width = architecture, architecture.width
+        self.token = nn.Conv1d(_FEATURES, width, 3, padding=1, padding_mode="replicate", bias=False)
+        self.time = nn.Linear(1, width, bias=False)
+        phases = torch.arange(1, HISTORY + 1)[:, None] / 10_000 ** (torch.arange(0, width, 2) / width)
+        self.register_buffer("positions", torch.stack([phases.sin(), phases.cos()], dim=2).flatten(1), persistent=False)
+        self.predict = nn.Linear(HISTORY, HISTORY + HORIZON)
+        # Start as "the past stays, and the future is like the last 200 ms", which training need not then discover.
+        with torch.no_grad():
+            self.predict.weight.zero_().diagonal().fill_(1)
+            self.predict.weight[HISTORY:, -ONSET_SAMPLES:] = 1 / ONSET_SAMPLES
+            self.predict.bias.zero_()
+
+    def forward(self, features: Tensor, t_s: Tensor) -> Tensor:
+        """(batch, features, history) and (history, 1) give (batch, history + horizon, width)."""
+        context = self.parts.position * self.positions + self.parts.time * self.time(t_s)
+        tokens = self.token(features) if self.parts.token else torch.zeros_like(features[:, :1])
+        extended: Tensor = self.predict(tokens + context.T)
+        return extended.transpose(1, 2)
+
+
+class Projection(nn.Module):
+    """Equations 7 to 9, for the rows that the rollout keeps."""
+
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.parts, width = architecture, architecture.width
+        self.query, self.key, self.value = (nn.Linear(width, width) for _ in range(3))
+        self.attended, self.linear = nn.Linear(width, 2), nn.Linear(width, 2)
+        self.alpha_logit = nn.Parameter(torch.zeros(()))
+
+    @property
+    def alpha(self) -> Tensor | float:
+        both = self.parts.attention and self.parts.linear
+        return self.alpha_logit.sigmoid() if both else float(self.parts.attention)
+
+    def forward(self, sequences: Tensor) -> Tensor:
+        kept = sequences[:, HISTORY : HISTORY + WINDOW]
+        query, key, value = (
+            part.unflatten(2, (self.parts.heads, -1)).transpose(1, 2)
+            for part in (self.query(kept), self.key(sequences), self.value(sequences))
+        )
+        attention = (query * query.shape[3] ** -0.5 @ key.transpose(2, 3)).softmax(dim=3)
+        attended = self.attended((attention @ value).transpose(1, 2).flatten(2))
+        fused: Tensor = self.alpha * attended + (1 - self.alpha) * self.linear(kept)
+        return fused
+
+
+class TimeGazer(nn.Module):
+    """Takes 64 gaze points at 60 Hz, (batch, 64, 2) in metres, and forecasts the next 64."""
+
+    t_s: Tensor
+
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        a = architecture
+        self.embedding = Embedding(a)
+        self.blocks = nn.Sequential(
+            *(TimesBlock(HISTORY + HORIZON, a.width, a.hidden, a.top_k, a.kernels) for _ in range(a.layers))
+        )
+        self.projection = Projection(a)
+        # Time counts from the last measured sample, so it tells each pass how much of its input is its own forecast.
+        self.register_buffer("t_s", torch.arange(1 - HISTORY, HORIZON)[:, None] / RATE_HZ, persistent=False)
+
+    def forward(self, history_m: Tensor) -> Tensor:
+        segments = []
+        for done in range(0, HORIZON, WINDOW):
+            segments.append(self.next_window(history_m, self.t_s[done : done + HISTORY]))
+            history_m = torch.cat([history_m[:, WINDOW:], segments[-1].detach()], dim=1)
+        return torch.cat(segments, dim=1)
+
+    def next_window(self, points_m: Tensor, t_s: Tensor) -> Tensor:
+        places = points_m.transpose(1, 2)
+        velocities = functional.pad(places[..., 1:] - places[..., :-1], [1, 0]) * RATE_HZ
+        features = torch.cat([places, velocities], dim=1)
+        mean = features.mean(dim=2, keepdim=True)
+        centred = features - mean
+        deviation = ((centred * centred).mean(dim=2, keepdim=True) + _VARIANCE_FLOOR).sqrt()
+        standard: Tensor = self.projection(self.blocks(self.embedding(centred / deviation, t_s)))
+        return standard * deviation[:, :2].transpose(1, 2) + mean[:, :2].transpose(1, 2)
