@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from gazeserver import __version__
 from gazeserver.core.geometry import FORWARD
-from gazeserver.core.inputs import AppRestarted, SessionInput, Shed, SwitchMethod
+from gazeserver.core.inputs import AppRestarted, Checkpoint, SessionInput, Shed, SwitchMethod
 from gazeserver.core.session import Session
 from gazeserver.core.settings import CoreSettings
 from gazeserver.recordings.layout import CHUNK_ROWS
@@ -85,7 +85,9 @@ class Replay:
     def __init__(self, recording: Recording, settings: CoreSettings) -> None:
         self._recording = recording
         self._given = {name: getattr(settings, name) for name in settings.model_fields_set}
-        self.settings = CoreSettings(**dict(recording.settings) | self._given) if recording.settings else settings
+        self.settings = recording.settings.model_copy(update=self._given) if recording.settings else settings
+        recorded = dict(recording.settings or settings)
+        self._changed = sorted(name for name, value in self._given.items() if value != recorded[name])
         self._session = Session(self.settings)
         self._differences = self._compare() if recording.settings else []
 
@@ -126,23 +128,25 @@ class Replay:
 
     def _inputs(self) -> Iterator[tuple[SessionInput, Shed]]:
         inputs = self._recording.inputs()
-        return self._overruled(inputs) if self._recording.settings and self._given else inputs
+        return inputs if not self._changed else self._overruled(inputs)
 
     def _overruled(self, inputs: Iterator[tuple[SessionInput, Shed]]) -> Iterator[tuple[SessionInput, Shed]]:
         """A method that the user names holds throughout, and the live load is no part of another experiment."""
-        as_live = self.settings == self._recording.settings
-        for message, shed in inputs:
+        named = {name: self._given[name] for name in ("stabilizer", "calibrator") if name in self._given}
+        for message, _ in inputs:
             if type(message) is SwitchMethod:
-                message = message.model_copy(update=dict.fromkeys(self._given.keys() & SwitchMethod.model_fields))
-            yield message, shed if as_live else Shed.NOTHING
+                message = message.model_copy(update=dict.fromkeys(named))
+            yield message, Shed.NOTHING
+            if type(message) is Checkpoint:
+                restored = self._session.settings
+                yield SwitchMethod(**{k: v for k, v in named.items() if v != getattr(restored, k)}), Shed.NOTHING
 
     def _compare(self) -> list[str]:
         recording, notes = self._recording, []
         if recording.version != __version__:
             notes.append(f"it was recorded by version {recording.version}, and this is {__version__}")
-        if self.settings != recording.settings:
-            changed = [name for name, value in self._given.items() if value != getattr(recording.settings, name)]
-            notes.append(f"it was recorded with another {', '.join(sorted(changed))}")
+        if self._changed:
+            notes.append(f"it was recorded with another {', '.join(self._changed)}")
         elif recording.model_sha256 != self._session.model_sha256:
             notes.append(f"it was recorded with another model (SHA-256 {recording.model_sha256})")
         return [f"{note}, so the results may differ from the live ones" for note in notes]
