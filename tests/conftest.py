@@ -7,6 +7,7 @@ from hypothesis import settings
 # liblsl multicasts unless told otherwise, and reads this once, when it is first used.
 os.environ["LSLAPICFG"] = str(Path(__file__).with_name("lsl_loopback.cfg"))
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

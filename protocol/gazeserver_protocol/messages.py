@@ -24,7 +24,7 @@ PointerKind = Literal["controller", "hand_ray", "poke", "mouse", "gaze"]
 class Message(BaseModel):
     """Flat and immutable. Unknown fields are ignored."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
 
 class Hello(Message):

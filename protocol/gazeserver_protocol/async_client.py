@@ -1,0 +1,67 @@
+"""The asyncio client. On Windows, run it with `gazeserver_protocol.loops.run`."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Self
+
+import zmq
+import zmq.asyncio
+
+from gazeserver_protocol import messages as m
+from gazeserver_protocol.client import DEFAULT_ADDRESS, connect_dealer
+from gazeserver_protocol.codec import decode_server, encode
+from gazeserver_protocol.conversation import Conversation
+from gazeserver_protocol.keys import KeyStore
+
+
+class AsyncClient:
+    """One headset over ZeroMQ. Send from one task, and iterate over the client in another."""
+
+    def __init__(
+        self,
+        address: str = DEFAULT_ADDRESS,
+        *,
+        device_id: str,
+        session_id: str | None = None,
+        participant: str = "",
+        code: str | None = None,
+        keys: KeyStore | None = None,
+        timeout_s: float = 10.0,
+    ) -> None:
+        self.conversation = Conversation(device_id, session_id, participant, code, keys)
+        self.address, self.timeout_s = address, timeout_s
+
+    async def __aenter__(self) -> Self:
+        self._socket = connect_dealer(zmq.asyncio.Context.instance().socket(zmq.DEALER), self.address)
+        try:
+            async with asyncio.timeout(self.timeout_s):
+                await self.send(self.conversation.hello)
+                while self.conversation.welcome is None:
+                    await self.receive()
+        except BaseException as error:
+            self._socket.close()
+            error.add_note(f"while greeting gazeserver at {self.address}")
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.send(m.Goodbye())
+        self._socket.close()
+
+    async def send(self, message: m.ClientMessage) -> None:
+        """Never waits. Clicks and standing requests are sent again if the server has to be greeted anew."""
+        self.conversation.sending(message)
+        with suppress(zmq.Again):
+            await self._socket.send(encode(message), zmq.NOBLOCK)
+
+    async def receive(self) -> m.ServerMessage:
+        message = decode_server(await self._socket.recv())
+        for response in self.conversation.received(message):
+            await self.send(response)
+        return message
+
+    async def __aiter__(self) -> AsyncIterator[m.ServerMessage]:
+        """Every message until the server says goodbye."""
+        while not isinstance(message := await self.receive(), m.Goodbye):
+            yield message

@@ -1,0 +1,139 @@
+"""The blocking client."""
+
+import math
+import time
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from typing import Self, TypeVar
+
+import zmq
+
+from gazeserver_protocol import messages as m
+from gazeserver_protocol.codec import MAX_SERVER_BYTES, decode_server, encode
+from gazeserver_protocol.conversation import Conversation, answers, is_answered
+from gazeserver_protocol.keys import KeyStore
+
+DEFAULT_ADDRESS = f"127.0.0.1:{m.DEFAULT_PORT}"
+
+AnySocket = TypeVar("AnySocket", bound=zmq.Socket[bytes])
+
+
+def connect_dealer(dealer: AnySocket, address: str) -> AnySocket:
+    """`address` is `host` or `host:port`."""
+    address = address.removeprefix("tcp://")
+    dealer.linger, dealer.maxmsgsize = 200, MAX_SERVER_BYTES
+    try:
+        dealer.connect(f"tcp://{address}" if ":" in address else f"tcp://{address}:{m.DEFAULT_PORT}")
+    except zmq.ZMQError:
+        dealer.close()
+        raise ConnectionError(f"{address!r} is not an address; write it as host or host:port") from None
+    return dealer
+
+
+def clock_offset_s(pong: m.Pong, arrived_t: float) -> float:
+    """How far the server's clock is ahead of the one that stamped the ping."""
+    return pong.server_t - (pong.t + arrived_t) / 2
+
+
+class BlockingClient(ABC):
+    """What the ZeroMQ and LSL clients share. Entering it greets the server, and leaving it says goodbye."""
+
+    def __init__(self, conversation: Conversation, address: str, timeout_s: float) -> None:
+        self.conversation, self.address, self.timeout_s = conversation, address, timeout_s
+
+    def __enter__(self) -> Self:
+        try:
+            self._open()
+            self._write(self.conversation.hello)
+            while self.conversation.welcome is None:
+                self.receive()
+        except BaseException:
+            self._close()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._write(m.Goodbye())
+        self._close()
+
+    def send(self, message: m.ClientMessage) -> None:
+        """Never waits. Clicks and standing requests are sent again if the server has to be greeted anew."""
+        self.conversation.sending(message)
+        self._write(message)
+
+    def poll(self, timeout_s: float = 0.0) -> list[m.ServerMessage]:
+        """All that has arrived, after waiting up to `timeout_s` for the first."""
+        arrived = []
+        while (message := self._next(timeout_s)) is not None:
+            arrived.append(message)
+            timeout_s = 0.0
+        return arrived
+
+    def receive(self) -> m.ServerMessage:
+        """The next message. Raises `TimeoutError` if the server is silent."""
+        message = self._next(self.timeout_s)
+        if message is None:
+            raise TimeoutError(f"no answer from gazeserver at {self.address} in {self.timeout_s:g} s; is it running?")
+        return message
+
+    def ask(self, message: m.ClientMessage) -> list[m.ServerMessage]:
+        """Send, and wait until the server has dealt with it. Returns all that arrived, with the answer last."""
+        self.send(message)
+        if not is_answered(message):
+            message = m.Ping(t=time.monotonic())
+            self.send(message)
+        arrived = [self.receive()]
+        while not answers(arrived[-1], message):
+            arrived.append(self.receive())
+        return arrived
+
+    def _next(self, timeout_s: float) -> m.ServerMessage | None:
+        message = self._read(timeout_s)
+        if message is not None:
+            for response in self.conversation.received(message):
+                self._write(response)
+        return message
+
+    @abstractmethod
+    def _open(self) -> None: ...
+
+    @abstractmethod
+    def _write(self, message: m.ClientMessage) -> None: ...
+
+    @abstractmethod
+    def _read(self, timeout_s: float) -> m.ServerMessage | None: ...
+
+    @abstractmethod
+    def _close(self) -> None: ...
+
+
+class Client(BlockingClient):
+    """One headset over ZeroMQ. `code` is the pairing code, needed once for a server on another machine."""
+
+    def __init__(
+        self,
+        address: str = DEFAULT_ADDRESS,
+        *,
+        device_id: str,
+        session_id: str | None = None,
+        participant: str = "",
+        code: str | None = None,
+        keys: KeyStore | None = None,
+        timeout_s: float = 10.0,
+    ) -> None:
+        super().__init__(Conversation(device_id, session_id, participant, code, keys), address, timeout_s)
+
+    def _open(self) -> None:
+        self.socket = zmq.Context.instance().socket(zmq.DEALER)
+        connect_dealer(self.socket, self.address)
+
+    def _write(self, message: m.ClientMessage) -> None:
+        # A full queue means that the server is away. Old gaze is useless, and the rest is sent again on welcome.
+        with suppress(zmq.Again):
+            self.socket.send(encode(message), zmq.NOBLOCK)
+
+    def _read(self, timeout_s: float) -> m.ServerMessage | None:
+        return decode_server(self.socket.recv()) if self.socket.poll(math.ceil(1e3 * timeout_s)) else None
+
+    def _close(self) -> None:
+        self.socket.close()

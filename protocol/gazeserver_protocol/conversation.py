@@ -1,0 +1,98 @@
+"""A client's side of the protocol, without I/O: the greeting, pairing, and clicks that await their outcome."""
+
+import uuid
+
+from gazeserver_protocol import messages as m
+from gazeserver_protocol.codec import ProtocolError
+from gazeserver_protocol.keys import KeyStore, prove
+
+_ANSWERS: dict[str, tuple[type[m.Message], ...]] = {
+    "ping": (m.Pong,),
+    "profile": (m.ProfileDone,),
+    "recentre": (m.Calibration,),
+    "reset_calibration": (m.Calibration,),
+}
+_STANDING = (m.Configure, m.Override, m.Worn)
+
+
+class Conversation:
+    def __init__(
+        self,
+        device_id: str,
+        session_id: str | None = None,
+        participant: str = "",
+        code: str | None = None,
+        keys: KeyStore | None = None,
+    ) -> None:
+        session_id = session_id or uuid.uuid4().hex
+        self.hello = m.Hello(protocol=m.PROTOCOL, device_id=device_id, session_id=session_id, participant=participant)
+        self.welcome: m.Welcome | None = None
+        self._code, self._keys = code, keys or KeyStore()
+        self._unanswered_clicks: dict[int | str, m.Click] = {}
+        self._standing: dict[str, m.ClientMessage] = {}
+
+    def sending(self, message: m.ClientMessage) -> None:
+        """Note what must be said again after a reconnect."""
+        if isinstance(message, m.Gaze):
+            return
+        if isinstance(message, m.Click):
+            self._unanswered_clicks[message.id] = message
+        elif isinstance(message, _STANDING):
+            self._standing[message.type] = message
+        elif isinstance(message, m.Participant):
+            self.hello = self.hello.model_copy(update={"participant": message.participant})
+
+    def received(self, message: m.ServerMessage) -> list[m.ClientMessage]:
+        """What to send in return. Raises `ProtocolError` if the server will not have this client."""
+        match message:
+            case m.Stabilized():
+                pass
+            case m.ClickOutcome():
+                self._unanswered_clicks.pop(message.id, None)
+            case m.Welcome():
+                self.welcome = message
+                return [*self._standing.values(), *self._unanswered_clicks.values()]
+            case m.Challenge():
+                return [self._answer(message)]
+            case m.Paired():
+                self._code = None
+                self._keys.put(message.server_id, self.hello.device_id, message.key)
+            case m.Error():
+                return self._refused(message)
+        return []
+
+    def _answer(self, challenge: m.Challenge) -> m.Pair | m.Proof:
+        if self._code:
+            return m.Pair(code=self._code)
+        if key := self._keys.get(challenge.server_id, self.hello.device_id):
+            return m.Proof(mac=prove(key, challenge.nonce, self.hello.device_id))
+        raise ProtocolError("unknown_device", "this device is not paired; give the pairing code that the server shows")
+
+    def _refused(self, error: m.Error) -> list[m.ClientMessage]:
+        if error.click_id is not None:
+            self._unanswered_clicks.pop(error.click_id, None)
+        elif error.code == "hello_required":
+            # Each message in flight draws this error, and one hello answers them all.
+            greeted, self.welcome = self.welcome, None
+            return [self.hello] if greeted else []
+        elif self.welcome is None or error.code in ("revoked", "replaced"):
+            raise ProtocolError(error.code, error.message)
+        return []
+
+
+def is_answered(message: m.ClientMessage) -> bool:
+    return isinstance(message, m.Gaze | m.Click) or message.type in _ANSWERS
+
+
+def answers(reply: m.ServerMessage, message: m.ClientMessage) -> bool:
+    """Whether waiting for an answer to `message` is over."""
+    if isinstance(reply, m.Stabilized):
+        return isinstance(message, m.Gaze) and reply.seq == message.seq
+    if isinstance(reply, m.Error):
+        # `time_backwards` trails the reply to an earlier sample.
+        return reply.code != "time_backwards"
+    if isinstance(reply, m.ClickOutcome):
+        return isinstance(message, m.Click) and reply.id == message.id
+    if isinstance(reply, m.Calibration) and reply.reason not in ("recentred", "reset"):
+        return False
+    return isinstance(reply, _ANSWERS.get(message.type, ()))

@@ -1,0 +1,66 @@
+"""`gazeserver serve`."""
+
+import asyncio
+import gc
+import signal
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from gazeserver import __version__
+from gazeserver.cli.options import with_settings
+from gazeserver.service.settings import ServerSettings
+
+if TYPE_CHECKING:
+    from gazeserver.service.server import Server
+
+
+@click.command("serve")
+@with_settings(ServerSettings)
+def command(settings: ServerSettings) -> None:
+    """Serve headsets until Ctrl-C. This is what plain `gazeserver` does."""
+    from gazeserver.service.log import logging_to_stderr
+    from gazeserver_protocol import loops
+
+    with logging_to_stderr(as_json=settings.log_json):
+        loops.run(_serve(settings))
+
+
+async def _serve(settings: ServerSettings) -> None:
+    from gazeserver.service.server import Server
+
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+    # `loop.add_signal_handler` does not exist on Windows.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK if sys.platform == "win32" else signal.SIGHUP):
+        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+    async with Server(settings) as server:
+        gc.freeze()  # or each full collection would walk every imported module, for tens of milliseconds
+        click.echo(_banner(server))
+        await stop.wait()
+    click.echo("Stopped.")
+
+
+def _banner(server: "Server") -> str:
+    from gazeserver.service.addresses import lan_addresses
+
+    settings, pairing = server.settings, server.hub.pairing
+    rows = {"Headsets": f"127.0.0.1:{server.port} (this machine only; add --lan for headsets on Wi-Fi)"}
+    if pairing:
+        addresses = ", ".join(f"{host}:{server.port}" for host in lan_addresses() or ["127.0.0.1"])
+        rows["Headsets"] = f"{addresses}, or by the name {server.name!r} (not encrypted)"
+        rows["Pairing code"] = f"{pairing.code} (works once; the log and the monitor show the next)"
+    rows["Monitor"] = server.monitor_url
+    if settings.lsl or settings.lsl_mirror or settings.lsl_stream:
+        rows["LSL"] = "on. It has no pairing: anyone on the network can read this gaze, and send their own."
+    rows["Recording"] = f"to {settings.record.resolve()}" if settings.record else "off (--record DIR turns it on)"
+    rows["Methods"] = f"stabilizer {settings.stabilizer}, calibrator {settings.calibrator}"
+    step = "Enter the address and the code on the headset" if pairing else "Start your Unity app"
+    return "\n".join(
+        [
+            f"gazeserver {__version__} is ready.",
+            *(f"  {label + ':':<14}{text}" for label, text in rows.items()),
+            f"{step}, or play a recording with `gazeserver replay FILE`. Ctrl-C stops.",
+        ]
+    )

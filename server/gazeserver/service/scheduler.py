@@ -1,0 +1,119 @@
+"""Whose message is next, and how much of its work fits in the latency budget."""
+
+import asyncio
+import threading
+from collections import deque
+from collections.abc import Callable
+from time import perf_counter
+
+from gazeserver.core.inputs import Shed
+from gazeserver.service.link import Arrival, Link
+from gazeserver_protocol.codec import ProtocolError
+from gazeserver_protocol.messages import Gaze
+
+MAX_BACKLOG = 2048  # past it, reading slows to the pace of serving and the transport pushes back
+FLOOD_BACKLOG = 32  # a client with more messages than this waiting is not waiting for its replies
+FLOOD_RATE_HZ, FLOOD_BURST = 2000, 20_000
+STALE_S = 0.05  # a reply this much older than the newest sample is of no use to a cursor
+_READ_AHEAD = 32
+_TURN_S = 0.002
+
+
+class Scheduler:
+    """Serves the links in turn, one message each, so that no client's backlog delays another's sample."""
+
+    def __init__(self, budget_ms: float, serve: Callable[[Link, Arrival, Shed, float], None]) -> None:
+        self.readers: list[Callable[[int], None]] = []  # each `put`s up to that many messages, without waiting
+        # Held around all that touches a headset. LSL's threads serve their own samples, which saves a hand-over.
+        self.lock = threading.RLock()
+        self._budget_s, self._serve = budget_ms / 1e3, serve
+        self._loop = asyncio.get_running_loop()
+        self._turns: deque[Link] = deque()
+        self._backlog = 0
+        self._cost_s = 1e-4  # of one sample with nothing shed
+        self._running = self._woken = self._finished = False
+
+    def put(self, link: Link, arrival: Arrival) -> None:
+        if self._finished:
+            return
+        now_s = perf_counter()
+        if type(arrival) is Gaze:
+            if len(link.backlog) > FLOOD_BACKLOG and _floods(link, now_s):
+                self._refuse_flood(link, now_s)
+                return
+            link.newest_gaze_t = arrival.t
+        if not link.backlog:
+            self._turns.append(link)
+        link.backlog.append((now_s, arrival))
+        self._backlog += 1
+
+    def wake(self) -> None:
+        """Have `run` called soon, unless it is running."""
+        if not (self._running or self._woken):
+            self._woken = True
+            self._loop.call_soon_threadsafe(self.run)
+
+    def run(self) -> None:
+        """Read and serve until nothing is left, or until the event loop is due its turn."""
+        with self.lock:
+            self._running, self._woken = True, False
+            try:
+                finished = self._run_for(_TURN_S)
+            finally:
+                self._running = False
+            if not finished:
+                self.wake()
+
+    def finish(self) -> None:
+        """Serve what has arrived, so that it is recorded, and take in no more."""
+        self._run_for(0.5)
+        self.readers.clear()
+        self._run_for(0.5)
+        self._turns.clear()
+        self._finished = True
+
+    def _run_for(self, seconds: float) -> bool:
+        turns, deadline_s, served = self._turns, perf_counter() + seconds, 0
+        while True:
+            count = served + _READ_AHEAD if self._backlog < MAX_BACKLOG else served
+            for read in self.readers:
+                read(count)
+            if not turns:
+                return True
+            if perf_counter() > deadline_s:
+                return False
+            served = len(turns)
+            for _ in range(served):
+                self._serve_next(turns.popleft())
+
+    def _serve_next(self, link: Link) -> None:
+        arrived_s, arrival = link.backlog.popleft()
+        self._backlog -= 1
+        if link.backlog:
+            self._turns.append(link)
+        if type(arrival) is not Gaze:
+            self._serve(link, arrival, Shed.NOTHING, arrived_s)
+            return
+        # Only this link's backlog and one turn for each other link count: another's flood sheds nothing here.
+        began_s, ahead = perf_counter(), len(link.backlog) + len(self._turns)
+        if began_s - arrived_s + ahead * self._cost_s <= self._budget_s:
+            self._serve(link, arrival, Shed.NOTHING, arrived_s)
+            self._cost_s += 0.02 * (min(perf_counter() - began_s, 4 * self._cost_s) - self._cost_s)
+        else:
+            stale = link.newest_gaze_t - arrival.t > STALE_S
+            self._serve(link, arrival, Shed.REPLY if stale else Shed.MODEL, arrived_s)
+
+    def _refuse_flood(self, link: Link, now_s: float) -> None:
+        if link.headset:
+            link.headset.stats.refused += 1
+        if now_s - link.flood_told_s > 1.0:
+            link.flood_told_s = now_s
+            text = f"gaze is being dropped: the rate limit is {FLOOD_RATE_HZ} samples a second; wait for the replies"
+            self._serve(link, ProtocolError("rate_limited", text), Shed.NOTHING, now_s)
+
+
+def _floods(link: Link, now_s: float) -> bool:
+    debt = max(0.0, link.flood_debt - (now_s - link.flood_at_s) * FLOOD_RATE_HZ)
+    floods = debt >= FLOOD_BURST
+    link.flood_debt, link.flood_at_s = debt if floods else debt + 1, now_s
+    return floods

@@ -1,0 +1,87 @@
+"""A real server process, and plain samples to send it."""
+
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from gazeserver.core.geometry import direction_at
+from gazeserver_protocol.messages import Click, Gaze
+
+GAZESERVER = [sys.executable, "-m", "gazeserver"]
+
+
+@dataclass
+class Served:
+    process: subprocess.Popen
+    output_path: Path
+
+    @property
+    def output(self):
+        return self.output_path.read_text(encoding="utf-8")
+
+    def wait_for(self, pattern, timeout_s=60):
+        deadline = time.monotonic() + timeout_s
+        while not (found := re.search(pattern, self.output)):
+            assert time.monotonic() < deadline, f"no {pattern!r} in:\n{self.output}"
+            assert self.process.poll() is None or re.search(pattern, self.output), self.output
+            time.sleep(0.02)
+        return found
+
+    @property
+    def port(self):
+        return int(self.wait_for(r"Headsets: +[\d.]+:(\d+)")[1])
+
+    @property
+    def address(self):
+        return f"127.0.0.1:{self.port}"
+
+    @property
+    def monitor_url(self):
+        return self.wait_for(r"Monitor: +(\S+)")[1]
+
+    @property
+    def code(self):
+        return re.findall(r"(?:Pairing code: +|next_pairing_code=')(\d+)", self.output)[-1]
+
+
+@contextmanager
+def serving(*flags, command=GAZESERVER):
+    """Serves on free ports, unless the flags name others."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "output.txt")
+        defaults = ["--port", "0", "--monitor-port", "0", "--state-dir", folder]
+        with path.open("wb") as output:
+            process = subprocess.Popen([*command, *defaults, *map(str, flags)], stdout=output, stderr=output)
+        served = Served(process, path)
+        try:
+            served.wait_for("Ctrl-C stops")
+            yield served
+            assert "Traceback" not in served.output, served.output
+        finally:
+            process.terminate()
+            try:
+                process.wait(20)
+            finally:
+                process.kill()
+
+
+def gaze(seq, azimuth_deg=0.0, elevation_deg=0.0, **fields):
+    """Sample `seq` of a 90 Hz tracker on a still head, with a little repeatable noise."""
+    noise_deg = 0.02 * (seq * 7 % 5 - 2), 0.02 * (seq * 3 % 7 - 3)
+    direction = direction_at(azimuth_deg + noise_deg[0], elevation_deg + noise_deg[1])
+    still = {"origin": (0, 0, 0), "head_p": (0, 0, 0), "head_q": (0, 0, 0, 1)}
+    return Gaze(**{"seq": seq, "t": seq / 90, "valid": True, "dir": direction, **still, **fields})
+
+
+def looks_and_clicks(count, error_deg=3.0, first=0):
+    """Half a second on each target and a click, through a tracker that reads `error_deg` to the right."""
+    for click in range(first, first + count):
+        azimuth_deg, elevation_deg = 10.0 * (click % 3 - 1), 8.0 * (click // 3 % 3 - 1)
+        for seq in range(45 * click, 45 * click + 45):
+            yield gaze(seq, azimuth_deg + error_deg, elevation_deg)
+        yield Click(id=click, t=seq / 90, target=[2 * part for part in direction_at(azimuth_deg, elevation_deg)])
