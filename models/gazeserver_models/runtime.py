@@ -43,7 +43,6 @@ class Model:
     """A checked, warmed-up model. It keeps no state, so all headsets share it."""
 
     def __init__(self, signature: Signature, content: bytes, name: str) -> None:
-        _check_checksum(content, name)
         self.sha256 = hashlib.sha256(content).hexdigest()
         self.session = _open_session(content, name)
         self.metadata: dict[str, str] = self.session.get_modelmeta().custom_metadata_map
@@ -86,6 +85,15 @@ class Model:
 def load(signature: Signature, path: Path | None = None) -> Model:
     """The model in `path`, or the shipped one. A process reads a file once, so replacing it disturbs no server."""
     path = path or signature.shipped
+    return Model(signature, _read(path), str(path))
+
+
+def kind_of(path: Path) -> str:
+    """The name of the stabilizer that a model file is for."""
+    return str(_open_session(_read(path), str(path)).get_modelmeta().custom_metadata_map.get(KIND_KEY))
+
+
+def _read(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_MODEL_BYTES + 1)
@@ -93,7 +101,7 @@ def load(signature: Signature, path: Path | None = None) -> Model:
         raise ModelError(f"cannot read the model {path}: {error.strerror}") from None
     if len(content) > MAX_MODEL_BYTES:
         raise ModelError(f"{path} is over {MAX_MODEL_BYTES >> 20} MB, too large for a model")
-    return Model(signature, content, str(path))
+    return content
 
 
 def checksum(content: bytes) -> bytes:
@@ -109,6 +117,7 @@ def _check_checksum(content: bytes, name: str) -> None:
 
 
 def _open_session(content: bytes, name: str) -> Any:
+    _check_checksum(content, name)
     # The variable must be set before the import, which would start the telemetry client. Windows needs the call.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime

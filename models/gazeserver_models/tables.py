@@ -20,7 +20,7 @@ def take_from_table(table: pd.DataFrame, person: str) -> Take:
     """Only `t` and `dir_*` are required. Trials and holds that the table does not name follow from the target."""
     t_s = table["t"].to_numpy(dtype=float)
     gaze = _unit(_columns(table, "dir_"))
-    valid = np.isfinite(gaze).all(axis=1) & np.isfinite(t_s)
+    valid = np.isfinite(gaze[:, 0]) & np.isfinite(t_s)
     if "valid" in table:
         valid &= table["valid"].to_numpy(dtype=bool)
     gaze[~valid] = np.nan
@@ -29,7 +29,7 @@ def take_from_table(table: pd.DataFrame, person: str) -> Take:
     place = _columns(table, "target_")
     target = _unit(place - _filled(np.where(np.isfinite(origin), origin, head_p), [0.0, 0.0, 0.0]))
 
-    shown = np.isfinite(target).all(axis=1)
+    shown = np.isfinite(target[:, 0])
     in_head = _in_head(head_q, target)
     if "target_id" in table and (ids := table["target_id"].fillna(-1).to_numpy())[shown].max(initial=-1) >= 0:
         shown &= ids >= 0

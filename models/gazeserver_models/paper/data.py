@@ -97,7 +97,7 @@ def _history_at(take: Take, row: int) -> tuple[Plane, Floats]:
 
 
 def _on_target(from_target_m: Floats) -> NDArray[np.bool_]:
-    return np.hypot(*from_target_m.T) <= TARGET_RADIUS_M
+    return np.less_equal(np.hypot(from_target_m[:, 0], from_target_m[:, 1]), TARGET_RADIUS_M)
 
 
 def _longest_run(flags: NDArray[np.bool_]) -> int:

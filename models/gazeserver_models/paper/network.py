@@ -42,11 +42,6 @@ class Embedding(nn.Module):
         phases = torch.arange(1, HISTORY + 1)[:, None] / 10_000 ** (torch.arange(0, width, 2) / width)
         self.register_buffer("positions", torch.stack([phases.sin(), phases.cos()], dim=2).flatten(1), persistent=False)
         self.predict = nn.Linear(HISTORY, HISTORY + HORIZON)
-        # Start as "the past stays, and the future is like the last 200 ms", which training need not then discover.
-        with torch.no_grad():
-            self.predict.weight.zero_().diagonal().fill_(1)
-            self.predict.weight[HISTORY:, -ONSET_SAMPLES:] = 1 / ONSET_SAMPLES
-            self.predict.bias.zero_()
 
     def forward(self, features: Tensor, t_s: Tensor) -> Tensor:
         """(batch, features, history) and (history, 1) give (batch, history + horizon, width)."""
@@ -98,6 +93,26 @@ class TimeGazer(nn.Module):
         self.projection = Projection(a)
         # Time counts from the last measured sample, so it tells each pass how much of its input is its own forecast.
         self.register_buffer("t_s", torch.arange(1 - HISTORY, HORIZON)[:, None] / RATE_HZ, persistent=False)
+        self._start_as_running_mean()
+
+    @torch.no_grad()
+    def _start_as_running_mean(self) -> None:
+        """Weights that forecast about the mean of the last 200 ms. From random ones, most of training goes on that."""
+        embedding, projection = self.embedding, self.projection
+        silent = [p for name, p in self.named_parameters() if ".narrow." in name or ".attended." in name]
+        for parameter in (*silent, *projection.linear.parameters(), *embedding.predict.parameters()):
+            parameter.zero_()
+        embedding.predict.weight.diagonal().fill_(1)
+        embedding.predict.weight[HISTORY:, -ONSET_SAMPLES:] = 1 / ONSET_SAMPLES
+        # The last four channels carry x, y, -x and -y, so faintly that the layer norms stay nearly linear.
+        carried, faint = torch.cat([torch.eye(2), -torch.eye(2)]), 0.1
+        embedding.token.weight.mul_(2 * faint)[-4:] = embedding.time.weight[-4:] = 0
+        embedding.token.weight[-4:, :2, 1] = faint * carried
+        at_rest = embedding(torch.zeros(1, _FEATURES, HISTORY), self.t_s[:HISTORY])[0, HISTORY]
+        if projection.parts.linear:
+            reading = carried.T / (2 * faint * (1 - projection.alpha))
+            projection.linear.weight[:, -4:] = reading * at_rest.std(correction=0)
+            projection.linear.bias.sub_(reading @ at_rest[-4:])
 
     def forward(self, history_m: Tensor) -> Tensor:
         segments = []

@@ -35,9 +35,10 @@ def paper_loss(forecast_m: Tensor, reference_m: Tensor) -> Tensor:
 
 class PaperRecipe(Recipe):
     signature = SIGNATURE
-    plan = Plan(epochs=12, generated_takes=200, weight_decay=1e-7)
-    fine_tuning_plan = Plan(epochs=10, generated_takes=30, learning_rate=2e-4, weight_decay=1e-7)
+    plan = Plan(epochs=8, generated_takes=800, batch_size=32, weight_decay=1e-4)
+    fine_tuning_plan = Plan(epochs=10, generated_takes=30, learning_rate=2e-4, batch_size=32, weight_decay=1e-4)
     parity_tolerance = 1e-4
+    needs = "A trial counts if the gaze stays within 1.9° of a target that is still in the world for 1.3 s or more."
 
     def __init__(self, architecture: Architecture | None = None) -> None:
         self.architecture = architecture or Architecture()
@@ -57,7 +58,8 @@ class PaperRecipe(Recipe):
             # Mirrored at random, so that one tracker's offset is not learned as everybody's.
             signs = torch.randint(2, (len(history_m), 1, 2), device=history_m.device) * 2 - 1
             history_m, reference_m = history_m * signs, reference_m * signs
-        return paper_loss(network(history_m), reference_m)
+        # In cm², where gradient clipping tames the few batches with a long saccade.
+        return 1e4 * paper_loss(network(history_m), reference_m)
 
     def parity_inputs(self, network: nn.Module, examples: Examples) -> list[tuple[Tensor, ...]]:
         """Real histories, and waves that make the blocks pick other periods."""

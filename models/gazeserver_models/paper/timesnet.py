@@ -23,7 +23,7 @@ class Inception(nn.Module):
         """The weight and bias of the one convolution that gives the same result: the branches are linear."""
         widest_first = enumerate(reversed(self.branches))
         weights = [functional.pad(branch.get_parameter("weight"), [margin] * 4) for margin, branch in widest_first]
-        biases = [branch.get_parameter("bias") for branch in self.branches]
+        biases: list[Tensor] = [branch.get_parameter("bias") for branch in self.branches]
         return torch.stack(weights).mean(dim=0), torch.stack(biases).mean(dim=0)
 
 
@@ -40,8 +40,10 @@ class PeriodConvolution(nn.Module):
         ordered, order = periods.flatten().sort()
         distinct, counts = ordered.unique_consecutive(return_counts=True)  # type: ignore[no-untyped-call]
         results = []
-        for period, group in zip(distinct.tolist(), sequences[order // top_k].split(counts.tolist()), strict=True):
-            images = functional.pad(group, [0, -length % period]).unflatten(2, (-1, period))
+        for period, group in zip(
+            distinct.tolist(), torch.split(sequences[order // top_k], counts.tolist()), strict=True
+        ):
+            images = functional.pad(group, [0, -length % period]).view(len(group), width, -1, period)
             results.append(self.narrow(functional.gelu(self.widen(images))).flatten(2)[..., :length])
         return torch.cat(results)[order.argsort()].view(batch, top_k, width, length)
 

@@ -6,11 +6,11 @@ import logging
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
 import torch
-from google.protobuf.message import Message
 from torch import nn
 
 from gazeserver_models import runtime
@@ -81,9 +81,10 @@ def write_atomically(path: Path, content: bytes) -> None:
     draft.replace(path)
 
 
-def _parts(message: Message) -> Iterator[Message]:
+def _parts(message: Any) -> Iterator[Any]:
+    """A protobuf message and all the messages inside it."""
     yield message
     for _, value in message.ListFields():
         for item in value if hasattr(value, "add") else [value]:
-            if isinstance(item, Message):
+            if hasattr(item, "ListFields"):
                 yield from _parts(item)

@@ -86,7 +86,7 @@ def fit(
             torch.manual_seed(plan.seed * 100_003 + epoch)
             optimizer.param_groups[0]["lr"] = plan.learning_rate / 2 * (1 + math.cos(math.pi * epoch / plan.epochs))
             network.train()
-            for rows in torch.randperm(len(training[0])).to(device).split(plan.batch_size):
+            for rows in torch.split(torch.randperm(len(training[0])).to(device), plan.batch_size):
                 optimizer.zero_grad()
                 recipe.loss(network, tuple(tensor[rows] for tensor in training)).backward()  # type: ignore[no-untyped-call]
                 nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM)
@@ -105,7 +105,7 @@ def fit(
 @torch.no_grad()
 def _validate(recipe: Recipe, plan: Plan, network: nn.Module, examples: Examples) -> float:
     network.eval()
-    batches = zip(*(tensor.split(plan.batch_size) for tensor in examples), strict=True)
+    batches = zip(*(torch.split(tensor, plan.batch_size) for tensor in examples), strict=True)
     loss = sum(float(recipe.loss(network, batch)) * len(batch[0]) for batch in batches) / len(examples[0])
     if not math.isfinite(loss):
         raise ModelError(f"training diverged: the validation loss is {loss}")
@@ -115,7 +115,7 @@ def _validate(recipe: Recipe, plan: Plan, network: nn.Module, examples: Examples
 def _fingerprint(plan: Plan, tensors: Examples) -> str:
     digest = hashlib.sha256(repr(plan).encode())
     for tensor in tensors:
-        digest.update(tensor.cpu().contiguous().numpy())
+        digest.update(tensor.cpu().contiguous().numpy().data)
     return digest.hexdigest()
 
 

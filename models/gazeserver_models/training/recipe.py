@@ -33,6 +33,7 @@ class Recipe(ABC):
     plan: Plan  # the shipped weights were made with it
     fine_tuning_plan: Plan
     parity_tolerance = 1e-3  # in the units of the outputs
+    needs = "It needs a few seconds of valid gaze on each target."  # said when recordings give no examples
 
     @abstractmethod
     def network(self) -> nn.Module:

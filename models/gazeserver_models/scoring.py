@@ -1,0 +1,141 @@
+"""Scoring a stabilizer on a take. A frozen cursor is perfectly steady, so steadiness always comes with speed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
+
+from gazeserver_models.plane import METRES_PER_DEG, Plane, angle_deg
+from gazeserver_models.tables import target_moves
+from gazeserver_models.trials import Floats, Take
+
+SETTLING_S = 0.3
+MIN_HOLD_S = 0.8
+MIN_SAMPLES = 8
+ARRIVED_DEG = 1.5
+STEPS_DEG = {"step_ms": 2.0, "small_step_ms": 1.0}
+STEP_SHARE = 0.75
+GLIDE_DEG_PER_S = 10.0
+GLIDE_S = 1.0
+_EPSILON_M = 1e-6
+
+Rows = NDArray[np.intp]
+Scores = dict[str, list[float]]  # each figure's value on each trial
+Stabilize = Callable[[Floats], Floats]  # a take's gaze, perhaps altered, to the stabilized gaze
+
+# Ratios have long tails, so they take the median. Delays take the mean, so that the late ones count.
+FIGURES: dict[str, Callable[[list[float]], Any]] = {
+    **dict.fromkeys(["ci_rms", "ci_sd", "ai", "ad_m", "spread_deg"], np.median),
+    **dict.fromkeys(["lag_ms", *STEPS_DEG], np.mean),
+    **dict.fromkeys(["pursuit_deg", "added_pursuit_deg"], np.median),
+}
+
+
+@dataclass(frozen=True)
+class Hold:
+    trial: Rows  # the valid rows since the target appeared
+    settled: Rows
+
+
+def paper_figures(raw_m: Floats, stabilized_m: Floats) -> dict[str, float]:
+    """Equations 12 to 14, for points relative to the target.
+
+    Equation 12 is a ratio of RMS distances, but its text speaks of their standard deviation, so CI comes both ways.
+    """
+    before, after = np.hypot(*raw_m.T), np.hypot(*stabilized_m.T)
+    return {
+        "ci_rms": np.sqrt(np.mean(before**2)) / (np.sqrt(np.mean(after**2)) + _EPSILON_M),
+        "ci_sd": before.std() / (after.std() + _EPSILON_M),
+        "ai": before.mean() / (after.mean() + _EPSILON_M),
+        "ad_m": after.mean(),
+    }
+
+
+def holds_of(take: Take) -> list[Hold]:
+    holds = []
+    for trial in take.trials():
+        rows = trial.start + np.flatnonzero(take.valid[trial])
+        held = rows[take.holding[rows]]
+        if len(held) and np.ptp(take.t_s[held]) >= MIN_HOLD_S:
+            settled = held[take.t_s[held] > take.t_s[held[0]] + SETTLING_S]
+            if len(settled) >= MIN_SAMPLES:
+                holds.append(Hold(rows, settled))
+    return holds
+
+
+def score(take: Take, stabilize: Stabilize) -> Scores:
+    """Runs the stabilizer four times: on the gaze as it is, with two sizes of step added, and with a glide added."""
+    scores: Scores = defaultdict(list)
+    holds, plain = holds_of(take), stabilize(take.gaze)
+    for hold in holds:
+        raw_m, stabilized_m = (_from_target_m(take, gaze, hold.trial) for gaze in (take.gaze, plain))
+        settled = np.isin(hold.trial, hold.settled)
+        for name, value in paper_figures(raw_m[settled], stabilized_m[settled]).items():
+            scores[name].append(value)
+        scores["spread_deg"].append(np.hypot(*stabilized_m[settled].std(axis=0)) / METRES_PER_DEG)
+
+        rest_m = np.median(raw_m[settled], axis=0)
+        raw_there, there = (np.hypot(*(m - rest_m).T) < ARRIVED_DEG * METRES_PER_DEG for m in (raw_m, stabilized_m))
+        if not raw_there[0]:
+            scores["lag_ms"].append(_wait_ms(take, hold.trial, there) - _wait_ms(take, hold.trial, raw_there))
+
+    pursued = take.valid & ~take.holding & target_moves(take)
+    for trial in take.trials():
+        rows = trial.start + np.flatnonzero(pursued[trial])
+        if len(rows) >= MIN_SAMPLES:
+            scores["pursuit_deg"].append(float(np.median(angle_deg(plain[rows], take.target[rows]))))
+    return scores | _added_motion(take, holds, stabilize, plain) if holds else scores
+
+
+def summarize(all_scores: Iterable[Scores]) -> dict[str, float | None]:
+    """One value for each figure; none where the recordings hold nothing to measure it on."""
+    pooled: Scores = defaultdict(list)
+    for scores in all_scores:
+        for name, values in scores.items():
+            pooled[name] += values
+    return {name: float(over(pooled[name])) if pooled[name] else None for name, over in FIGURES.items()}
+
+
+def _added_motion(take: Take, holds: list[Hold], stabilize: Stabilize, plain: Floats) -> Scores:
+    """Most recordings hold no small steps and no pursuit, so add them to the second half of each hold."""
+    halves = [hold.settled[len(hold.settled) // 2 :] for hold in holds]
+
+    def followed(motion_deg: Callable[[Floats], Floats]) -> list[tuple[Rows, Floats, Floats]]:
+        """For each half: its rows, the motion added, and how far the output is from having followed it."""
+        added_deg, motions = np.zeros(len(plain)), [motion_deg(take.t_s[rows] - take.t_s[rows[0]]) for rows in halves]
+        for rows, motion in zip(halves, motions, strict=True):
+            # The offset stays, so the next one goes the way that leads back.
+            before = added_deg[rows[0]]
+            added_deg[rows] = before + (-motion if before > 0 else motion)
+            added_deg[rows[-1] :] = added_deg[rows[-1]]
+        moved = stabilize(_turned(take, take.gaze, added_deg))
+        behind_deg = angle_deg(moved, _turned(take, plain, added_deg))
+        return [(rows, motion, behind_deg[rows]) for rows, motion in zip(halves, motions, strict=True)]
+
+    scores: Scores = {}
+    for name, step_deg in STEPS_DEG.items():
+        steps = followed(lambda t_s: np.full_like(t_s, step_deg))  # noqa: B023
+        scores[name] = [_wait_ms(take, rows, behind < (1 - STEP_SHARE) * step) for rows, step, behind in steps]
+    glides = followed(lambda t_s: GLIDE_DEG_PER_S * np.minimum(t_s, GLIDE_S))
+    scores["added_pursuit_deg"] = [behind[glide < GLIDE_DEG_PER_S * GLIDE_S].mean() for _, glide, behind in glides]
+    return scores
+
+
+def _turned(take: Take, gaze: Floats, by_deg: Floats) -> Floats:
+    """Turned sideways about the head's vertical axis."""
+    up = Rotation.from_quat(take.head_q).apply([0.0, 1.0, 0.0])
+    return Rotation.from_rotvec(up * by_deg[:, None], degrees=True).apply(np.array(gaze))
+
+
+def _from_target_m(take: Take, gaze: Floats, rows: Rows) -> Floats:
+    plane = Plane(take.target[rows[-1]])
+    return plane.points_m(gaze[rows]) - plane.points_m(take.target[rows])
+
+
+def _wait_ms(take: Take, rows: Rows, reached: NDArray[np.bool_]) -> float:
+    """Until the first row that has reached its goal; the whole time if none has."""
+    return 1e3 * float(take.t_s[rows[reached.argmax() if reached.any() else -1]] - take.t_s[rows[0]])
