@@ -1,0 +1,139 @@
+"""What a person looks at, and how their head moves meanwhile."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
+
+from gazeserver_models.generator.signals import (
+    DURATION_S,
+    GRID_HZ,
+    GRID_S,
+    any_way,
+    lagged,
+    log_uniform,
+    span,
+    to_angles_deg,
+    to_directions,
+    wander,
+)
+from gazeserver_models.trials import Floats
+
+Indices = NDArray[np.int64]
+
+ACTIVITIES = {"head-locked": 0.4, "world": 0.2, "mixed": 0.06, "pursuit": 0.22, "walking": 0.12}
+FIELD_DEG = np.array([25.0, 22.0])
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A look is one thing being looked at. A trial is a few short looks and then a long one, at its target."""
+
+    onset_s: Floats  # for each look
+    place_deg: Floats  # for each look: from the head's axis if head-locked, else from `path_deg`
+    head_locked: NDArray[np.bool_]  # for each look
+    target_of: Indices  # for each look: the look that ends its trial
+    look: Indices  # on the grid
+    path_deg: Floats  # on the grid: how the things in the world move
+    pursuing: NDArray[np.bool_]  # on the grid
+    head: Rotation  # on the grid
+
+    def in_head_deg(self, look: Indices, rows: Indices | None = None) -> Floats:
+        """Where the thing of each `look` is at the matching grid row."""
+        head, path_deg = (self.head, self.path_deg) if rows is None else (self.head[rows], self.path_deg[rows])
+        in_world = to_angles_deg(head.apply(to_directions(path_deg + self.place_deg[look]), inverse=True))
+        return np.where(self.head_locked[look, None], self.place_deg[look], in_world)
+
+
+def make_scene(rng: np.random.Generator) -> Scene:
+    activity = rng.choice(list(ACTIVITIES), p=list(ACTIVITIES.values()))
+    moving = activity in ("pursuit", "walking")
+    onset_s, place_deg, target_of = _looks(rng, longest_hold_s=14.0 if moving else 4.5)
+    head_locked = np.full(len(onset_s), activity == "head-locked")
+    if activity == "mixed":
+        head_locked = (rng.random(len(onset_s)) < 0.5)[target_of]
+    look = onset_s.searchsorted(GRID_S, "right") - 1
+
+    velocity = _glides(rng) if moving else np.zeros((len(GRID_S), 2))
+    pursuing = velocity.any(axis=1)
+    if activity == "walking":
+        velocity += _turning(rng)
+    path_deg = np.cumsum(velocity, axis=0) / GRID_HZ + (rng.uniform(-180, 180), rng.normal(-3, 6))
+
+    head_deg = _head_deg(rng, path_deg, np.where(head_locked[look, None], 0.0, place_deg[look]), activity)
+    if activity == "walking":
+        # Each step moves the eye, and with it the direction of anything near.
+        path_deg += _gait(rng) * rng.uniform(0.1, 0.7)
+    roll_deg = wander(rng, 3.0, 0.5)[:, 0] * rng.uniform(0, 1) * (activity != "head-locked")
+    head = Rotation.from_euler("YXZ", np.c_[head_deg[:, 0], -head_deg[:, 1], roll_deg], degrees=True)
+    return Scene(onset_s, place_deg, head_locked, target_of, look, path_deg, pursuing, head)
+
+
+def _looks(rng: np.random.Generator, longest_hold_s: float) -> tuple[Floats, Floats, Indices]:
+    searching, neighbouring = rng.uniform(0, 0.8), rng.uniform(0.1, 0.5)
+    onsets_s, places, target_of = [0.0], [rng.uniform(-10, 10, 2)], [0]
+    now_s = rng.uniform(1, 3)
+    while now_s < DURATION_S:
+        if rng.random() < neighbouring:
+            sizes_deg = [log_uniform(rng, 0.7, 3.0)]
+        else:
+            glances = rng.integers(1, 6) if rng.random() < searching else 0
+            sizes_deg = [rng.uniform(8, 45), *(log_uniform(rng, 2, 20) for _ in range(glances))]
+        target_of += [len(places) + len(sizes_deg) - 1] * len(sizes_deg)
+        for size_deg in sizes_deg:
+            onsets_s.append(now_s)
+            places.append(_next_place(rng, places[-1], size_deg))
+            now_s += log_uniform(rng, 0.17, 0.5)
+        now_s += rng.uniform(1.0, longest_hold_s)
+    return np.array(onsets_s), np.array(places), np.array(target_of)
+
+
+def _next_place(rng: np.random.Generator, place_deg: Floats, size_deg: float) -> Floats:
+    while True:
+        way = any_way(rng) * (1.0, 0.75)  # People look sideways more than up and down.
+        found: Floats = place_deg + size_deg * way / np.hypot(*way)
+        if (np.abs(found) < FIELD_DEG).all():
+            return found
+        size_deg *= 0.97
+
+
+def _glides(rng: np.random.Generator) -> Floats:
+    """The velocity of a target that moves for a while, stops dead, and moves on."""
+    velocity = np.zeros((len(GRID_S), 2))
+    now_s, elevation_deg, typical_deg_s = rng.uniform(0, 3), 0.0, log_uniform(rng, 3, 25)
+    while now_s < DURATION_S:
+        duration_s, speed = rng.uniform(1.5, 4), any_way(rng) * typical_deg_s * rng.uniform(0.6, 1.4)
+        if abs(elevation_deg + speed[1] * duration_s) > 25:
+            speed[1] = (rng.uniform(-25, 25) - elevation_deg) / duration_s
+        velocity[span(now_s, duration_s)[0]] = speed
+        elevation_deg += speed[1] * duration_s
+        now_s += duration_s + rng.uniform(1.3, 3)
+    return velocity * (1 + 0.25 * wander(rng, 1.5, 0.7))
+
+
+def _turning(rng: np.random.Generator) -> Floats:
+    """The velocity of things as seen by someone who walks among them."""
+    velocity = wander(rng, 1.5, 0.6) * (rng.uniform(4, 14), 0) + (rng.normal(0, 22), 0)
+    return velocity + np.gradient(wander(rng, 1.5, 0.6) * (0, 4), axis=0) * GRID_HZ
+
+
+def _gait(rng: np.random.Generator) -> Floats:
+    """A sway at each stride and a bob at each step."""
+    phase = 2 * np.pi * rng.uniform(0.6, 1.0) * GRID_S[:, None] + wander(rng, 3.0, 0.5)[:, :1]
+    return np.asarray(np.sin(phase * (1, 2) + rng.uniform(0, 6, 2)) * (1.2, 0.8))
+
+
+def _head_deg(rng: np.random.Generator, path_deg: Floats, place_deg: Floats, activity: str) -> Floats:
+    lag_s = rng.uniform(0.1, 0.35)
+    head_deg = lagged(lagged(path_deg, lag_s / 2), lag_s / 2)
+    # The head goes only part of the way, and the eyes do the rest.
+    reach_deg = rng.uniform(0, 12)
+    head_deg -= reach_deg * np.tanh((head_deg - lagged(head_deg, 4.0)) / 20)
+    turning = rng.uniform(0, 0.8) if rng.random() < 0.7 else 0.0
+    head_deg += turning * lagged(lagged(place_deg, lag_s), lag_s / 2)
+    if activity == "walking":
+        return np.asarray(head_deg + wander(rng, 1.0, 0.4) * rng.uniform(1, 4) + _gait(rng) * rng.uniform(0.3, 1.2))
+    sway_deg = log_uniform(rng, 0.06, 0.8) if rng.random() < 0.8 else log_uniform(rng, 0.8, 6)
+    sway = wander(rng, 3.0, rng.uniform(0.2, 0.6)) + 0.3 * wander(rng, 0.3, 0.1) / (1 + 3 * sway_deg)
+    return head_deg + sway_deg * sway
