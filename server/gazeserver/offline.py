@@ -93,7 +93,7 @@ class Replay:
 
     @property
     def notes(self) -> list[str]:
-        return self._differences + self._recording.notes
+        return self._recording.assumptions + self._differences + self._recording.notes
 
     def samples(self, on_event: Callable[[SessionReply, int], None] | None = None) -> Iterator[pd.DataFrame]:
         handle = self._session.handle

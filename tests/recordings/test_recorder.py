@@ -163,7 +163,8 @@ def test_the_table_has_clicks_truth_and_latency(tmp_path, inputs, table):
 def test_names_stay_text_and_files_are_never_replaced(tmp_path, monkeypatch):
     tokens = iter(["aaaa", "aaaa", "bbbb"])
     monkeypatch.setattr(writer.secrets, "token_hex", lambda size: next(tokens))
-    monkeypatch.setattr(recorder, "datetime", type("Stopped", (), {"now": lambda now=recorder.datetime.now(): now}))
+    now = recorder.datetime.now()
+    monkeypatch.setattr(recorder, "datetime", type("Stopped", (), {"now": lambda: now}))
     name = '../<b>&"\x00\x1b]]>é\uffff'
     first = Live(tmp_path / "new", device_id=name, participant=name).close()
     content = first.read_bytes()
@@ -244,7 +245,8 @@ import pathlib, sys, time
 from gazeserver.core.settings import CoreSettings
 from gazeserver.recordings.recorder import Recorder, WRITER
 from gazeserver_protocol.messages import Gaze
-recorder = Recorder(pathlib.Path(sys.argv[1]), device_id="d", participant="", settings=CoreSettings(), model_sha256=None)
+folder = pathlib.Path(sys.argv[1])
+recorder = Recorder(folder, device_id="d", participant="", settings=CoreSettings(), model_sha256=None)
 for seq in range(10**6):
     gaze = Gaze(seq=seq, t=seq / 90, valid=True, origin=(0, 0, 0), dir=(0, 0, 1), head_p=(0, 0, 0), head_q=(0, 0, 0, 1))
     recorder.write(gaze, 0, [], 0.0)

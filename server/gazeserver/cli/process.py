@@ -19,6 +19,13 @@ from gazeserver.errors import UserError
 _MAX_WORKERS = 61  # Windows allows no more
 
 
+mapping_option = click.option(
+    "--mapping",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="What the columns mean; `gazeserver inspect` drafts it.",
+)
+
+
 class Job(NamedTuple):
     path: Path
     output: Path
@@ -34,11 +41,7 @@ class Outcome(NamedTuple):
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--out-dir", required=True, type=click.Path(file_okay=False, path_type=Path), help="Where to write.")
-@click.option(
-    "--mapping",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="What the columns mean; `gazeserver inspect` drafts it.",
-)
+@mapping_option
 @click.option("--jobs", type=click.IntRange(min=1), help="How many files at once.  [default: one for each core]")
 @with_settings(CoreSettings)
 def command(
@@ -50,6 +53,10 @@ def command(
     """
     work = [Job(path, out_dir / f"{path.stem}.parquet", mapping, settings) for path in files]
     _refuse_clashes(work)
+    if mapping:
+        from gazeserver.recordings.mapping import load
+
+        load(mapping)  # Its faults are said once, not for each file.
     try:
         out_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

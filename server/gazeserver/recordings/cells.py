@@ -1,7 +1,6 @@
 """A run of rows as a file holds them, and their meaning as numbers, flags, dates and vectors."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,26 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gazeserver.errors import UserError
+from gazeserver.recordings.faults import Faults
 from gazeserver.recordings.layout import Array, name_key
 
 _MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>", "-", "invalid"])
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _FLAGS = {"true": 1.0, "yes": 1.0, "valid": 1.0, "false": 0.0, "no": 0.0, "invalid": 0.0}
-
-
-class Faults:
-    """What was wrong in one pass over a file: each kind once, with its count and first place."""
-
-    def __init__(self) -> None:
-        self._counts: Counter[str] = Counter()
-        self._first: dict[str, str] = {}
-
-    def add(self, kind: str, count: int, first: str) -> None:
-        self._counts[kind] += count
-        self._first.setdefault(kind, first)
-
-    def notes(self) -> list[str]:
-        return [f"{kind}: {count}, first at {self._first[kind]}" for kind, count in self._counts.items()]
 
 
 @dataclass
@@ -45,9 +30,6 @@ class Cells:
 
     def __len__(self) -> int:
         return len(self.places)
-
-    def __contains__(self, name: str) -> bool:
-        return name_key(name) in self.columns
 
     def place(self, row: int) -> str:
         return f"{self.place_name} {self.places[row]}"
@@ -84,16 +66,20 @@ class Cells:
         axes = [pc.replace_substring(pc.list_element(parts, axis), ",", ".") for axis in range(size)]
         return np.array([self._numbers(name, axis) for axis in axes])
 
-    def dates_ns(self, name: str, date_format: str) -> tuple[Array, Array]:
-        """Nanoseconds since 1970, and where there is a date."""
+    def dates_s(self, name: str, date_format: str) -> Array:
+        """Seconds since 1970. ISO 8601 cannot be mistaken, so it is always understood."""
         text = self._strings(name)
-        try:
-            dates = pd.to_datetime(text.to_pandas(), format=date_format, errors="coerce", utc=True).dt.as_unit("ns")
-        except (ValueError, re.error) as error:
-            raise UserError(f"{name} cannot be read as dates like {date_format}: {error}") from None
-        known = dates.notna().to_numpy()
-        self._complain(name, text, pc.and_not(pa.array(~known), _is_missing(text)), f"a date like {date_format}")
-        return dates.dt.tz_localize(None).to_numpy().view(np.int64), known
+        seconds = np.full(len(self), np.nan)
+        for spelling in dict.fromkeys(["ISO8601" if date_format.lower() == "iso" else date_format, "ISO8601"]):
+            unread = np.isnan(seconds)
+            try:
+                dates = pd.to_datetime(text.to_pandas()[unread], format=spelling, errors="coerce", utc=True)
+                seconds[unread] = (dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(seconds=1)
+            except (ValueError, OverflowError, re.error) as error:
+                raise UserError(f"{name} cannot be read as dates like {date_format}: {error}") from None
+        wrong = pc.and_not(pa.array(np.isnan(seconds)), _is_missing(text))
+        self._complain(name, text, wrong, f"a date like {date_format}")
+        return seconds
 
     def _strings(self, name: str) -> Any:
         return _as_text(name, self.columns[name_key(name)])

@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from gazeserver.errors import UserError
-from gazeserver.recordings.cells import Cells, Faults
+from gazeserver.recordings.cells import Cells
+from gazeserver.recordings.faults import Faults
 from gazeserver.recordings.layout import CHUNK_ROWS, name_key
 from gazeserver.recordings.sources import Source
 

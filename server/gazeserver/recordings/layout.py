@@ -1,7 +1,9 @@
 """Our table layout. A run of its rows is a dict of arrays; a vector is an array with one row for each axis."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ Array = NDArray[Any]
 Rows = dict[str, Array]
 
 CHUNK_ROWS = 8192
+MAX_SECONDS = 1e12
 
 
 def axes(prefix: str, letters: str = "xyz") -> list[str]:
@@ -30,9 +33,16 @@ TEXTS = ["click_pointer", "phase", "label_a", "label_b"]
 COLUMNS = [*NUMBERS, *FLAGS, *TEXTS]
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """Column names match whatever their case, and whether words are parted by spaces, hyphens or underscores."""
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def channel_names(labels: list[str]) -> list[str]:
+    """A channel with no label of its own goes by its number, from 1."""
+    counts = Counter(map(name_key, labels))
+    return [label if label.strip() and counts[name_key(label)] == 1 else str(n) for n, label in enumerate(labels, 1)]
 
 
 def vector(rows: Rows, names: list[str]) -> Array:

@@ -14,11 +14,10 @@ from gazeserver.core.inputs import AppRestarted, SessionInput, Shed
 from gazeserver.core.settings import CoreSettings
 from gazeserver.errors import UserError
 from gazeserver.recordings import layout, xdf
-from gazeserver.recordings.cells import Faults
-from gazeserver.recordings.layout import CHUNK_ROWS, Rows
+from gazeserver.recordings.faults import Faults
+from gazeserver.recordings.layout import CHUNK_ROWS, MAX_SECONDS, Rows
 from gazeserver.recordings.own_format import ABOUT, FORMAT_VERSION, GAZE_CHANNELS, GAZE_SAMPLE, LOSS, ORDER, Stream
 from gazeserver.recordings.recording import Recording, blaming
-from gazeserver.recordings.tables import MAX_SECONDS
 from gazeserver.recordings.truth import Truth
 from gazeserver_protocol.messages import Annotation, Click, Gaze
 

@@ -2,21 +2,60 @@
 
 from pathlib import Path
 
+from gazeserver.errors import UserError
+from gazeserver.recordings import formats, labelled, layout, xdf
 from gazeserver.recordings.delimited import DelimitedSource
+from gazeserver.recordings.faults import NeedsMapping
+from gazeserver.recordings.mapping import Mapping, load
 from gazeserver.recordings.own import read_own
 from gazeserver.recordings.recording import Recording, blaming
-from gazeserver.recordings.sources import ParquetSource
-from gazeserver.recordings.tables import layout_rows
+from gazeserver.recordings.sources import ParquetSource, Source
+from gazeserver.recordings.streams import XdfSource
+from gazeserver.recordings.tables import layout_rows, mapped_rows
 
 __all__ = ["Recording", "read"]
 
 
 def read(path: Path | str, mapping: Path | str | None = None) -> Recording:
+    """A file is known by its content. Our own recordings never need the mapping, and ignore it."""
     path = Path(path)
+    given = load(Path(mapping)) if mapping else None
     with blaming(path):
-        with path.open("rb") as file:
-            magic = file.read(4)
-        if magic == b"XDF:" and (own := read_own(path)):
+        if _magic(path) == xdf.MAGIC and (own := read_own(path)):
             return own
-        source = ParquetSource(path) if magic == b"PAR1" else DelimitedSource(path)
-        return Recording(layout_rows(source), f"our layout, as {source.kind}", path)
+        source = open_source(path, given.stream if given else None)
+        if given:
+            return Recording(mapped_rows(source, given), f"{source.kind}, through {mapping}", path)
+        if known := known_format(source):
+            rows = mapped_rows(source, Mapping.model_validate(known.mapping))
+            return Recording(rows, f"{known.name}, in {source.kind}", path, known.assumptions)
+        if source.has(layout.REQUIRED):
+            return Recording(layout_rows(source), f"our layout, in {source.kind}", path)
+        source.sample(source.names[:1])
+        missing = ", ".join(name for name in layout.REQUIRED if not source.has([name]))
+        cause = (
+            "its labels do not settle the gaze's channels, frame and axes"
+            if isinstance(source, XdfSource)
+            else f"it has no column {missing}, and is in no other format that we know"
+        )
+        raise NeedsMapping(f"{cause}. It needs a --mapping, which `gazeserver inspect` drafts")
+
+
+def open_source(path: Path, stream: str | None = None) -> Source:
+    magic = _magic(path)
+    if magic == xdf.MAGIC:
+        return XdfSource(path, stream)
+    if magic[:2] in (b"PK", b"\x1f\x8b", b"\xd0\xcf") and not magic.isalpha():
+        raise UserError("it is a spreadsheet or an archive; unpack it, or save it as CSV UTF-8")
+    return ParquetSource(path) if magic == b"PAR1" else DelimitedSource(path)
+
+
+def known_format(source: Source) -> formats.Format | None:
+    if isinstance(source, XdfSource):
+        return labelled.our_streams(source) or labelled.labelled_stream(source)
+    return formats.arett(source) or formats.ovr_eye_gaze(source)
+
+
+def _magic(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4)

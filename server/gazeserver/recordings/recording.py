@@ -1,6 +1,6 @@
 """A recording, whatever file it came from."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ from gazeserver.core.inputs import SessionInput, Shed
 from gazeserver.core.settings import CoreSettings
 from gazeserver.errors import UserError
 from gazeserver.recordings import layout
-from gazeserver.recordings.cells import Faults
+from gazeserver.recordings.faults import Faults
 from gazeserver.recordings.layout import Rows
 from gazeserver.recordings.sources import FrameSource
 from gazeserver.recordings.tables import layout_rows
@@ -32,10 +32,16 @@ class Recording:
     version: str = ""
     model_sha256: str | None = None
 
-    def __init__(self, rows: Callable[[Faults], Iterator[Rows]], kind: str, path: Path | None = None) -> None:
+    def __init__(
+        self,
+        rows: Callable[[Faults], Iterator[Rows]],
+        kind: str,
+        path: Path | None = None,
+        assumptions: Sequence[str] = (),
+    ) -> None:
         self.kind, self.path = kind, path
-        self.assumptions: list[str] = []
-        """What a known format was taken to mean."""
+        self.assumptions = list(assumptions)
+        """What the file left open, and how it was taken."""
         self._rows = rows
         self._faults = Faults()
 
@@ -94,6 +100,6 @@ def blaming(path: Path | None) -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        raise UserError(f"{prefix}{error}") from None
+        raise type(error)(f"{prefix}{error}") from None
     except (OSError, pa.ArrowException, UnicodeDecodeError) as error:
         raise UserError(f"{prefix}{getattr(error, 'strerror', None) or f'it is damaged: {error}'}") from None

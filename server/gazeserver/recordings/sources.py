@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gazeserver.errors import UserError
-from gazeserver.recordings.cells import Cells, Faults
+from gazeserver.recordings.cells import Cells
+from gazeserver.recordings.faults import Faults
 from gazeserver.recordings.layout import CHUNK_ROWS, name_key
 
 
@@ -21,6 +22,12 @@ class Source(ABC):
 
     @abstractmethod
     def cells(self, names: list[str], faults: Faults) -> Iterator[Cells]: ...
+
+    def sample(self, names: list[str]) -> Cells:
+        """The first rows."""
+        for cells in self.cells(names, Faults()):
+            return cells
+        raise UserError("it has a header but no rows of data")
 
     def has(self, names: Iterable[str]) -> bool:
         return {name_key(name) for name in names} <= {name_key(name) for name in self.names}
@@ -45,7 +52,7 @@ class FrameSource(Source):
         positions = self.positions(names)
         for start in range(0, len(self._frame), CHUNK_ROWS):
             part = self._frame.iloc[start : start + CHUNK_ROWS]
-            columns = {key: _arrow(part.iloc[:, position]) for key, position in positions.items()}
+            columns = {key: to_arrow(part.iloc[:, position]) for key, position in positions.items()}
             yield Cells(columns, start + 1 + np.arange(len(part)), faults)
 
 
@@ -68,7 +75,7 @@ class ParquetSource(Source):
                 done += len(batch)
 
 
-def _arrow(column: "pd.Series[float]") -> object:
+def to_arrow(column: "pd.Series[float]") -> object:
     array = pa.array(column.astype("string") if column.dtype == object and not _holds_lists(column) else column)
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 

@@ -6,11 +6,14 @@ import numpy as np
 
 from gazeserver.errors import UserError
 from gazeserver.recordings import layout
-from gazeserver.recordings.cells import Cells, Faults
-from gazeserver.recordings.layout import Array, Rows
+from gazeserver.recordings.cells import Cells
+from gazeserver.recordings.convert import Converter
+from gazeserver.recordings.faults import Faults, NeedsMapping
+from gazeserver.recordings.layout import MAX_SECONDS, Array, Rows
+from gazeserver.recordings.mapping import Mapping
+from gazeserver.recordings.plausibility import MAX_ECCENTRICITY_DEG, eccentricity_deg
 from gazeserver.recordings.sources import Source
 
-MAX_SECONDS = 1e12
 MIN_RATE_HZ, MAX_RATE_HZ = 0.5, 10_000
 _POSE = (layout.HEAD_P, layout.HEAD_Q, layout.ORIGIN)
 
@@ -22,6 +25,19 @@ def layout_rows(source: Source) -> Callable[[Faults], Iterator[Rows]]:
             raise UserError(f"it has no column {', '.join(missing)}")
     names = [name for name in layout.COLUMNS if source.has([name])]
     return lambda faults: tidy((cells, _as_they_stand(cells, names)) for cells in source.cells(names, faults))
+
+
+def mapped_rows(source: Source, mapping: Mapping) -> Callable[[Faults], Iterator[Rows]]:
+    mapping.check_columns(source.names)
+
+    def rows(faults: Faults) -> Iterator[Rows]:
+        convert = Converter(mapping).convert
+        for number, chunk in enumerate(tidy((c, convert(c)) for c in source.cells(mapping.columns(), faults))):
+            if number == 0 and mapping.head and (angle_deg := eccentricity_deg(chunk)) > MAX_ECCENTRICITY_DEG:
+                faults.warn(f"its gaze is {angle_deg:.0f}° from where the head faces; check the frame and the axes")
+            yield chunk
+
+    return rows
 
 
 def _as_they_stand(cells: Cells, names: list[str]) -> Rows:
@@ -63,7 +79,7 @@ def _check_clock(t: Array) -> None:
     if not len(t):
         raise UserError("its first rows have no time")
     if np.median(np.abs(t) > MAX_SECONDS):
-        raise UserError(f"its time, {t[0]:g}, is too large to be seconds. {advice}")
+        raise NeedsMapping(f"its time, {t[0]:g}, is too large to be seconds. {advice}")
     steps = np.diff(t[np.abs(t) <= MAX_SECONDS])
     if len(steps) < 5:
         return
@@ -73,4 +89,4 @@ def _check_clock(t: Array) -> None:
         raise UserError("its time hardly ever changes; was it rounded, as spreadsheets do to long numbers?")
     step_s = float(np.median(steps[steps > 0]))
     if not 1 / MAX_RATE_HZ <= step_s <= 1 / MIN_RATE_HZ:
-        raise UserError(f"its samples would be {step_s:g} s apart, which no eye tracker gives. {advice}")
+        raise NeedsMapping(f"its samples would be {step_s:g} s apart, which no eye tracker gives. {advice}")

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from gazeserver.recordings import layout, rotations
-from gazeserver.recordings.cells import Faults
+from gazeserver.recordings.faults import Faults
 from gazeserver.recordings.layout import Rows
 from gazeserver_protocol.messages import Annotation, Count, Point
 

@@ -1,0 +1,266 @@
+"""A mapping file says what the columns of another program's table or stream mean. It has no default unit or frame."""
+
+import difflib
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from gazeserver.errors import UserError
+from gazeserver.recordings.layout import name_key
+
+FORMAT_VERSION = 1
+MAX_BYTES = 1 << 16
+UNDECIDED = "?"
+STAMP = "lsl_time"
+"""The column that holds an LSL stream's timestamps."""
+
+PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "100ns": 1e7, "ns": 1e9}
+PER_METRE = {"m": 1, "cm": 100, "mm": 1000}
+DIRECTIONS = {
+    "right": (1, 0, 0),
+    "left": (-1, 0, 0),
+    "up": (0, 1, 0),
+    "down": (0, -1, 0),
+    "forward": (0, 0, 1),
+    "back": (0, 0, -1),
+}
+
+
+def _check_axes(axes: str) -> str:
+    words = axes.replace(",", " ").split()
+    if len(words) != 3 or len({tuple(map(abs, DIRECTIONS[word])) for word in words if word in DIRECTIONS}) != 3:
+        raise ValueError('say where x, y and z point, such as "right up forward" (Unity) or "right up back" (OpenXR)')
+    return " ".join(words)
+
+
+def _spread(letters: str) -> BeforeValidator:
+    def spread(value: Any) -> Any:
+        if isinstance(value, str):
+            return [value.replace("*", letter) for letter in letters] if "*" in value else [value]
+        if isinstance(value, list) and len(value) != len(letters):
+            raise ValueError(f"give {len(letters)} columns, in the order {', '.join(letters)}")
+        return value
+
+    return BeforeValidator(spread)
+
+
+_word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+_listed = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+
+Axes = Annotated[str, _word, AfterValidator(_check_axes)]
+LengthUnit = Annotated[Literal["m", "cm", "mm"], _word]
+Frame = Annotated[Literal["world", "head"], _word]
+Vector = Annotated[list[str], _spread("xyz")]
+"""A column for each axis, or one column of `(x, y, z)`. A minus before a name flips its sign."""
+Quaternion = Annotated[list[str], _spread("xyzw")]
+
+
+class Section(BaseModel, extra="forbid", defer_build=True):
+    @model_validator(mode="before")
+    @classmethod
+    def _keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        keys = {name_key(key): value for key, value in given.items()}
+        if len(keys) < len(given):
+            raise ValueError("a key is set twice")
+        for key in keys.keys() - cls.model_fields:
+            near = difflib.get_close_matches(key, cls.model_fields, n=1)
+            raise ValueError(
+                f"{key} is not a key here; "
+                + ("did you mean {}?" if near else "the keys are {}").format(", ".join(near or cls.model_fields))
+            )
+        return keys
+
+    def _one_of(self, *keys: str) -> None:
+        if sum(getattr(self, key) is not None for key in keys) != 1:
+            raise ValueError(f"give exactly one of {', '.join(keys)}")
+
+
+class Condition(Section):
+    """With only a column, it holds where that is true or above 0."""
+
+    column: str
+    equals: Annotated[list[bool | float | str], _listed] | None = None
+    at_least: float | None = None
+    at_most: float | None = None
+
+
+Conditions = Annotated[
+    list[Annotated[Condition, BeforeValidator(lambda given: {"column": given} if isinstance(given, str) else given)]],
+    _listed,
+]
+
+
+class Time(Section):
+    column: str
+    unit: Annotated[Literal["s", "ms", "us", "100ns", "ns"], _word] | None = None
+    format: str | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self._one_of("unit", "format")
+        return self
+
+
+class Spatial(Section):
+    """Each of these may be given once for the whole file, too."""
+
+    axes: Axes | None = None
+    length_unit: LengthUnit | None = None
+    angle_unit: Annotated[Literal["deg", "rad"], _word] | None = None
+
+
+class Ray(Spatial):
+    frame: Frame
+    eyes: Annotated[list[str], Field(min_length=1, max_length=2)] = [""]
+    """What stands for `{eye}` in the columns' names."""
+    direction: Vector | None = None
+    quaternion: Quaternion | None = None
+    angles: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
+    origin: Vector | None = None
+    valid: Conditions = []
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self._one_of("direction", "quaternion", "angles")
+        return self
+
+
+class Head(Spatial):
+    position: Vector | None = None
+    quaternion: Quaternion | None = None
+    quaternion_xyz: Vector | None = None
+    euler: Vector | None = None
+    forward: Vector | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self._one_of("quaternion", "quaternion_xyz", "euler", "forward")
+        return self
+
+
+class Place(Spatial):
+    frame: Frame
+    position: Vector
+    when: Conditions = []
+
+
+class Clicks(Place):
+    rows_before: Annotated[int, Field(ge=0, le=1000)] = 0
+    size_m: str | None = None
+    hover_t: str | None = None
+    pointer: str | None = None
+    head_locked: str | None = None
+    moving: str | None = None
+    learn: str | None = None
+
+
+class Targets(Place):
+    id: str | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.when and not self.id:
+            raise ValueError("give when or id, to tell one target from the next")
+        return self
+
+
+CLICK_EXTRAS = ["size_m", "hover_t", "pointer", "head_locked", "moving", "learn"]
+_VECTOR_KEYS = ["direction", "quaternion", "quaternion_xyz", "angles", "euler", "forward", "origin", "position"]
+_NEEDS = {
+    "axes": ["direction", "quaternion", "quaternion_xyz", "forward", "origin", "position"],
+    "length_unit": ["origin", "position"],
+    "angle_unit": ["angles", "euler"],
+}
+
+
+class Mapping(Spatial):
+    format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
+    stream: str | None = None
+    time: Time = Field(default_factory=lambda: Time(column=STAMP, unit="s"))
+    gaze: Annotated[list[Ray], _listed, Field(min_length=1, max_length=2)]
+    head: Head | None = None
+    drop_head_gaze: bool = False
+    click: Clicks | None = None
+    target: Targets | None = None
+
+    @model_validator(mode="after")
+    def _settle(self) -> Self:
+        self.gaze = [_for_eye(ray, eye) for ray in self.gaze for eye in ray.eyes]
+        for name, section in self._sections():
+            for need, keys in _NEEDS.items():
+                setattr(section, need, getattr(section, need) or getattr(self, need))
+                if getattr(section, need) is None and any(getattr(section, key, None) for key in keys):
+                    raise ValueError(f"[{name}] needs {need}, there or at the top of the file")
+        return self
+
+    def columns(self) -> list[str]:
+        names = [self.time.column]
+        for _, section in self._sections():
+            names += [name.removeprefix("-") for key in _VECTOR_KEYS for name in getattr(section, key, None) or []]
+            names += [condition.column for key in ("valid", "when") for condition in getattr(section, key, [])]
+            names += [name for key in ("id", *CLICK_EXTRAS) if (name := getattr(section, key, None))]
+        return list(dict.fromkeys(names))
+
+    def check_columns(self, names: list[str]) -> None:
+        known = {name_key(name): name for name in names}
+        for name in self.columns():
+            if name == STAMP and STAMP not in known:
+                raise UserError("the mapping needs [time], with a column and its unit")
+            if name_key(name) not in known:
+                near = [known[key] for key in difflib.get_close_matches(name_key(name), known, n=3)]
+                hint = f"did you mean {' or '.join(near)}?" if near else f"it has {', '.join(names[:40])}"
+                raise UserError(f"it has no column {name!r}, which the mapping names; {hint}")
+
+    def _sections(self) -> Iterator[tuple[str, Spatial]]:
+        yield from (("gaze", ray) for ray in self.gaze)
+        yield from ((name, section) for name in ("head", "click", "target") if (section := getattr(self, name)))
+
+
+def _for_eye(ray: Ray, eye: str) -> Ray:
+    vectors = {key: [n.replace("{eye}", eye) for n in names] for key in _VECTOR_KEYS if (names := getattr(ray, key, 0))}
+    valid = [condition.model_copy(update={"column": condition.column.replace("{eye}", eye)}) for condition in ray.valid]
+    return ray.model_copy(update={**vectors, "valid": valid, "eyes": [eye]})
+
+
+def load(path: Path) -> Mapping:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise UserError(f"{path} is over {MAX_BYTES} bytes, too large for a mapping")
+        table = tomllib.loads(content.decode("utf-8-sig"))
+        if undecided := list(_undecided(table, "")):
+            raise UserError(f'{path} is still a draft: replace the "{UNDECIDED}" of {", ".join(undecided)}')
+        return Mapping.model_validate(table)
+    except OSError as error:
+        raise UserError(f"cannot read the mapping {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UserError(f'{path} is not valid TOML: {error}. Text needs "straight quotes" round it.') from None
+    except ValidationError as error:
+        raise UserError("\n".join(f"{path}: {_explain(problem)}" for problem in error.errors()[:10])) from None
+
+
+def _undecided(value: Any, key: str) -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _undecided(inner, f"{key}.{name}".lstrip("."))
+    elif isinstance(value, list):
+        yield from dict.fromkeys(found for inner in value for found in _undecided(inner, key))
+    elif value == UNDECIDED:
+        yield key
+
+
+def _explain(problem: ErrorDetails) -> str:
+    where = ".".join(part for part in problem["loc"] if isinstance(part, str))
+    if problem["type"] == "missing":
+        return f"{where} is missing"
+    given = "" if isinstance(problem["input"], dict) else f" is {problem['input']!r}"
+    return f"{where}{given}: {problem['msg'].removeprefix('Value error, ')}".removeprefix(": ")
