@@ -1,0 +1,110 @@
+"""`gazeserver replay`: a stand-in for a headset."""
+
+import math
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gazeserver.cli.options import Command, load_settings
+from gazeserver.cli.process import mapping_option
+from gazeserver.errors import UserError
+from gazeserver.simulator.impairments import Impairments
+from gazeserver_protocol.client import DEFAULT_ADDRESS, BlockingClient
+
+
+def _impairment_options(command: Command) -> Command:
+    for name, field in reversed(Impairments.model_fields.items()):
+        click.option(f"--{name.replace('_', '-')}", metavar="NUMBER", help=field.description)(command)
+    return command
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@mapping_option
+@click.option("--server", metavar="HOST[:PORT]", help=f"The server, over ZeroMQ.  [default: {DEFAULT_ADDRESS}]")
+@click.option("--code", metavar="DIGITS", help="The pairing code, once, for a server on another machine.")
+@click.option("--lsl", is_flag=True, help="Play over LSL, to a gazeserver or any other reader on the network.")
+@click.option("--speed", type=click.FloatRange(0.001), metavar="FACTOR", help="Times real time.  [default: 1]")
+@click.option("--fast", is_flag=True, help="Unpaced: wait for each reply, then send the next.")
+@click.option("--headsets", type=click.IntRange(1, 500), default=1, help="Play as this many headsets at once.")
+@click.option("--device-id", help="The headset's name.  [default: replay-...]")
+@click.option(
+    "--timeout-s", type=click.FloatRange(0.1, 86_400), default=10.0, show_default=True, help="Patience with the server."
+)
+@_impairment_options
+def command(
+    file: Path,
+    mapping: Path | None,
+    server: str | None,
+    code: str | None,
+    lsl: bool,
+    speed: float | None,
+    fast: bool,
+    headsets: int,
+    device_id: str | None,
+    timeout_s: float,
+    **impairments: Any,
+) -> None:
+    """Play a recording as a headset would, and sum up what the server made of it."""
+    from gazeserver.recordings.reading import read
+    from gazeserver.simulator.links import Connector, device_ids, is_local
+    from gazeserver.simulator.player import UNPACED, Player
+    from gazeserver.simulator.replay import perform, recorded_script
+    from gazeserver.simulator.tally import summary
+
+    faults = load_settings(Impairments, impairments)
+    held_back = bool(faults.delay_ms or faults.jitter_ms)
+    speed = _speed(speed, fast, held_back)
+    if lsl and (server or code):
+        raise click.UsageError("--server and --code are for ZeroMQ; over LSL the server finds the headset")
+    recording = read(file, mapping)
+    script = recorded_script(recording, faults, headsets)
+    for note in (*recording.assumptions, *recording.notes):
+        click.echo(f"{file}: {note}", err=True)
+    address = server or DEFAULT_ADDRESS
+    ids = device_ids(device_id, headsets, lasting=not is_local(address))
+    with ExitStack() as stack:
+        connector = Connector(stack, script.participant, timeout_s)
+        if lsl:
+            click.echo(f"Publishing {ids[0]}.gaze and .events on LSL, open to the whole network.", err=True)
+            click.echo(f"Waiting up to {timeout_s:g} s for a reader.", err=True)
+        links = connector.over_lsl(ids) if lsl else connector.over_zmq(address, ids, _codes(code))
+        served = isinstance(links[0], BlockingClient)
+        if not served and speed == UNPACED:
+            raise UserError("no gazeserver took up the streams. Start `gazeserver --lsl`, or play at a --speed")
+        to = address if not lsl else "a gazeserver over LSL" if served else "any LSL reader (no gazeserver answered)"
+        more = f" and {headsets - 1} more" if headsets > 1 else ""
+        click.echo(f"Playing {script.duration_s:.0f} s as {ids[0]}{more} to {to}.\n", err=True)
+        players = [Player(link, part) for link, part in zip(links, script.parts, strict=True)]
+        cut_short = perform(players, script.duration_s, speed)
+        tallies = [player.tally for player in players]
+        published = f"Published {sum(tally.samples for tally in tallies):,} samples."
+        click.echo(summary(tallies, with_delay=held_back) if served else published)
+    if cut_short:
+        raise cut_short
+
+
+def _speed(speed: float | None, fast: bool, held_back: bool) -> float:
+    if speed is not None and (fast or math.isnan(speed)):
+        raise click.UsageError("give either --fast or a number for --speed")
+    speed = math.inf if fast else speed or 1.0
+    if held_back and speed == math.inf:
+        raise click.UsageError("--delay-ms and --jitter-ms need a paced replay; use --speed in place of --fast")
+    return speed
+
+
+def _codes(given: str | None) -> Callable[[str], str]:
+    unused = [given] if given else []
+
+    def next_code(device_id: str) -> str:
+        if unused:
+            return unused.pop()
+        if sys.stdin and sys.stdin.isatty():
+            return str(click.prompt(f"The code that the server now shows, to pair {device_id}", err=True))
+        raise UserError(f"{device_id} is not paired; give --code with the code that the server now shows")
+
+    return next_code

@@ -1,0 +1,104 @@
+"""Connects simulated headsets, over either transport."""
+
+import secrets
+import socket
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from gazeserver.errors import UserError
+from gazeserver.simulator.player import Outlet
+from gazeserver_protocol import lsl_layout
+from gazeserver_protocol import messages as m
+from gazeserver_protocol.client import BlockingClient, Client
+from gazeserver_protocol.codec import ProtocolError
+
+if TYPE_CHECKING:
+    from gazeserver_protocol.lsl_client import LslHeadset
+
+_LSL_GRACE_S = 3.0  # a gazeserver finds a new stream about as quickly as any other reader
+
+
+def device_ids(name: str | None, count: int, *, lasting: bool) -> list[str]:
+    """A pairing belongs to an id, so it needs a `lasting` one. A new id meets a session that has learned nothing."""
+    name = name or f"replay-{socket.gethostname()[:64] if lasting else secrets.token_hex(2)}"
+    return [name, *(f"{name}-{number}" for number in range(2, count + 1))]
+
+
+def is_local(address: str) -> bool:
+    return address.removeprefix("tcp://").casefold().startswith(("127.", "localhost"))
+
+
+@dataclass
+class Connector:
+    """Its links stay open until `stack` closes."""
+
+    stack: ExitStack
+    participant: str
+    timeout_s: float
+
+    def over_zmq(self, address: str, ids: Sequence[str], next_code: Callable[[str], str]) -> list[BlockingClient]:
+        """`next_code` is asked for each device that the server does not know, since a code works once."""
+
+        def connect(device_id: str, code: str | None = None) -> Client:
+            about = {"device_id": device_id, "participant": self.participant, "code": code}
+            client = Client(address, timeout_s=self.timeout_s, **about)  # type: ignore[arg-type]
+            try:
+                return self.stack.enter_context(client)
+            except ProtocolError as refusal:
+                if refusal.error.code == "unknown_device" and code is None:
+                    return connect(device_id, next_code(device_id))
+                raise UserError(f"the server refused {device_id}: {refusal}") from None
+
+        try:
+            return [connect(device_id) for device_id in ids]
+        except TimeoutError:
+            start = "gazeserver" if is_local(address) else "gazeserver --lan"
+            problem = f"no server answered at {address} in {self.timeout_s:g} s"
+            raise UserError(f"{problem}. Start one with `{start}`, or name another with --server HOST:PORT") from None
+        except ConnectionError as error:
+            raise UserError(str(error)) from None
+
+    def over_lsl(self, ids: Sequence[str]) -> list[BlockingClient] | list[Outlet]:
+        """Clients if a gazeserver takes up the streams, and otherwise plain outlets for whoever reads them."""
+        try:
+            from gazeserver_protocol.lsl_client import LslClient, LslHeadset
+        except (RuntimeError, OSError) as error:
+            raise UserError(f"LSL needs liblsl, which did not load (see docs/lsl.md): {error}") from None
+        headsets = {device_id: LslHeadset(device_id) for device_id in ids}
+        if not self._is_served(ids[0], headsets[ids[0]]):
+            for headset in headsets.values():
+                self.stack.callback(headset.close)
+            return [partial(_publish, headset) for headset in headsets.values()]
+        clients = [
+            LslClient(device_id=name, participant=self.participant, timeout_s=self.timeout_s, headset=headset)
+            for name, headset in headsets.items()
+        ]
+        try:
+            return [self.stack.enter_context(client) for client in clients]
+        except (TimeoutError, ProtocolError) as error:
+            raise UserError(str(error)) from None
+
+    def _is_served(self, device_id: str, headset: "LslHeadset") -> bool:
+        import pylsl
+
+        deadline_s = time.monotonic() + self.timeout_s
+        while time.monotonic() < deadline_s:
+            if pylsl.resolve_byprop("name", device_id + lsl_layout.STABILIZED_SUFFIX, timeout=0.3):
+                return True
+            if headset.gaze.have_consumers():
+                deadline_s = min(deadline_s, time.monotonic() + _LSL_GRACE_S)
+        return False
+
+
+def _publish(headset: "LslHeadset", message: m.ClientMessage, age_s: float) -> None:
+    """Gaze is stamped with its capture, as a tracker's is, so that a reader can see an added delay."""
+    import pylsl
+
+    if isinstance(message, m.Gaze):
+        headset.gaze.push_sample(lsl_layout.gaze_to_row(message), pylsl.local_clock() - age_s)
+    else:
+        headset.send(message)

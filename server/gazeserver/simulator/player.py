@@ -1,0 +1,174 @@
+"""Plays messages to a server as headsets would, paced or in lockstep. One thread serves any number of them."""
+
+import heapq
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from operator import itemgetter
+from time import perf_counter, sleep
+from typing import Protocol
+
+from gazeserver.core import inputs
+from gazeserver.simulator.impairments import Impairments, Timed, delayed, impaired
+from gazeserver.simulator.tally import Tally
+from gazeserver_protocol import messages as m
+from gazeserver_protocol.client import BlockingClient
+from gazeserver_protocol.conversation import Conversation
+
+UNPACED = math.inf
+_STAGGER_S = 1 / 90  # real headsets do not sample in step
+_OPERATORS = inputs.ForceController | inputs.SwitchMethod | inputs.LoadCalibration | inputs.Checkpoint
+
+
+class Outlet(Protocol):
+    def __call__(self, message: m.ClientMessage, age_s: float) -> None:
+        """Publish a message that was captured this long ago."""
+
+
+@dataclass
+class Part:
+    """What one headset plays."""
+
+    messages: Iterable[Timed]
+    faults: Impairments = field(default_factory=Impairments)
+    on_reply: Callable[[m.ServerMessage], None] | None = None
+
+
+class Player:
+    """One headset. With an `Outlet` in place of a client, nobody answers."""
+
+    def __init__(self, link: BlockingClient | Outlet, part: Part) -> None:
+        self.part, self.tally = part, Tally()
+        self.played_s = 0.0
+        self._link = link
+        self._unanswered: deque[tuple[int, float]] = deque()  # seq, and when its latency began
+        self._unanswered_clicks: set[int | str] = set()
+        self._quiet_since_s = 0.0
+
+    @property
+    def waiting(self) -> bool:
+        return bool(self._unanswered or self._unanswered_clicks)
+
+    def play(self, timed: Timed, delay_s: float, *, lockstep: bool) -> None:
+        self.played_s, message = timed
+        if isinstance(message, m.Gaze):
+            self.tally.samples += 1
+            self._send(message, delay_s, lockstep)
+        elif isinstance(message, inputs.AppRestarted):
+            self._restart(message.participant)
+        elif isinstance(message, inputs.NextParticipant):
+            self._send(m.Participant(t=0, participant=message.participant), delay_s, lockstep)
+            self._send(m.ResetCalibration(t=0), delay_s, lockstep)
+        elif isinstance(message, _OPERATORS):
+            self.tally.left_out[message.type] += 1
+        else:
+            self._send(message, delay_s, lockstep)
+
+    def listen(self, timeout_s: float) -> None:
+        if not isinstance(client := self._link, BlockingClient):
+            return
+        self._hear(client.poll(timeout_s))
+        if self.waiting and perf_counter() - self._quiet_since_s > client.timeout_s:
+            raise TimeoutError
+
+    def settle(self) -> None:
+        """Wait for every reply that will still come."""
+        while self.waiting:
+            self.listen(0.1)
+        if isinstance(self._link, BlockingClient):
+            self._hear(self._link.ask(m.Ping(t=0)))
+
+    def _send(self, message: m.ClientMessage, delay_s: float, lockstep: bool) -> None:
+        if not isinstance(client := self._link, BlockingClient):
+            client(message, delay_s)
+            return
+        now_s = perf_counter()
+        if not self.waiting:
+            self._quiet_since_s = now_s
+        if isinstance(message, m.Gaze):
+            self._unanswered.append((message.seq, now_s - delay_s))
+        elif isinstance(message, m.Click):
+            self._unanswered_clicks.add(message.id)
+        if lockstep:
+            self._hear(client.ask(message))
+        else:
+            client.send(message)
+
+    def _hear(self, replies: list[m.ServerMessage]) -> None:
+        now_s = perf_counter()
+        for reply in replies:
+            self._quiet_since_s = now_s
+            if isinstance(reply, m.Stabilized):
+                # Samples before this one were stale, and will get no answer.
+                while self._unanswered:
+                    seq, began_s = self._unanswered.popleft()
+                    if seq == reply.seq:
+                        self.tally.latencies_s.append(now_s - began_s)
+                        break
+            elif isinstance(reply, m.ClickOutcome):
+                self._unanswered_clicks.discard(reply.id)
+            elif isinstance(reply, m.Error):
+                self._unanswered_clicks -= {reply.click_id}
+                if reply.code in ("rate_limited", "hello_required", "internal"):
+                    self._unanswered.clear()
+            elif isinstance(reply, m.Goodbye):
+                raise ConnectionError("the server stopped")
+            self.tally.hear(reply)
+            if self.part.on_reply:
+                self.part.on_reply(reply)
+
+    def _restart(self, participant: str) -> None:
+        if not isinstance(client := self._link, BlockingClient) or not self.tally.samples:
+            return
+        self.settle()
+        client.conversation = Conversation(client.conversation.hello.device_id, participant=participant)
+        client.send(client.conversation.hello)
+        while client.conversation.welcome is None:
+            self._hear([client.receive()])
+
+
+def play(players: Sequence[Player], speed: float, on_step: Callable[[], None] = lambda: None) -> None:
+    """At `UNPACED` speed each message waits for its reply, so the server sheds nothing."""
+    schedules = [_schedule(player, speed, _STAGGER_S * n / len(players)) for n, player in enumerate(players)]
+    if speed == UNPACED:
+        for _, _, message, player in heapq.merge(*schedules, key=itemgetter(0)):
+            player.play(message, 0.0, lockstep=True)
+            on_step()
+    else:
+        _play_paced(heapq.merge(*schedules, key=itemgetter(0)), on_step)
+    for player in players:
+        player.settle()
+
+
+_Step = tuple[float, float, Timed, Player]
+
+
+def _schedule(player: Player, speed: float, offset_s: float) -> Iterator[_Step]:
+    faults = player.part.faults
+    # Unpaced headsets still take turns by the clock, so that none runs far ahead in a shared recording.
+    pace = 1.0 if speed == UNPACED else speed
+    for due_s, delay_s, message in delayed(impaired(player.part.messages, faults), faults, pace):
+        yield due_s + offset_s, delay_s, message, player
+
+
+def _play_paced(steps: Iterable[_Step], on_step: Callable[[], None]) -> None:
+    waiting: dict[Player, None] = {}  # the server answers in about this order, so listen to the first
+    began_s = None
+    for due_s, delay_s, message, player in steps:
+        began_s = began_s or perf_counter()
+        while waiting:
+            first, left_s = next(iter(waiting)), began_s + due_s - perf_counter()
+            first.listen(max(left_s, 0.0))
+            if not first.waiting:
+                del waiting[first]
+            elif left_s <= 0:
+                break
+        if (left_s := began_s + due_s - perf_counter()) > 0:
+            sleep(left_s)
+        if player.waiting:
+            player.listen(0.0)
+        player.play(message, delay_s, lockstep=False)
+        if player.waiting:
+            waiting[player] = None
+        on_step()
