@@ -1,11 +1,17 @@
+import atexit
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-# liblsl multicasts unless told otherwise, and reads this once, when it is first used.
-os.environ["LSLAPICFG"] = str(Path(__file__).with_name("lsl_loopback.cfg"))
+from gazeserver.bench.lsl_loopback import confine_lsl
+
+# liblsl multicasts unless told otherwise. Each test process also gets an LSL session of its own.
+_LSL_FOLDER = tempfile.TemporaryDirectory()
+atexit.register(_LSL_FOLDER.cleanup)
+confine_lsl(Path(_LSL_FOLDER.name))
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 

@@ -31,10 +31,10 @@ class Scheduler:
         self._turns: deque[Link] = deque()
         self._backlog = 0
         self._cost_s = 1e-4  # of one sample with nothing shed
-        self._running = self._woken = self._finished = False
+        self._running = self._woken = self.finished = False
 
     def put(self, link: Link, arrival: Arrival) -> None:
-        if self._finished:
+        if self.finished:
             return
         now_s = perf_counter()
         if type(arrival) is Gaze:
@@ -70,7 +70,7 @@ class Scheduler:
         self.readers.clear()
         self._run_for(0.5)
         self._turns.clear()
-        self._finished = True
+        self.finished = True
 
     def _run_for(self, seconds: float) -> bool:
         turns, deadline_s, served = self._turns, perf_counter() + seconds, 0

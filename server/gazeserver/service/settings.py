@@ -1,8 +1,9 @@
 """Settings of a running server."""
 
 from pathlib import Path
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from gazeserver.core.settings import CoreSettings
 from gazeserver.storage import default_state_dir
@@ -30,6 +31,12 @@ class ServerSettings(CoreSettings, frozen=True):
     budget_ms: float = Field(5.0, gt=0, le=60_000, description="From a sample's arrival to its reply.")
     max_headsets: int = Field(256, ge=1, le=1000, description="How many headsets may be connected at once.")
     log_json: bool = Field(False, description="Log one JSON object a line.")
+
+    @model_validator(mode="after")
+    def _mapping_has_a_stream(self) -> Self:
+        if self.lsl_mapping and not self.lsl_stream:
+            raise ValueError("lsl_mapping needs lsl_stream, the name of the stream to read through it")
+        return self
 
     @property
     def core(self) -> CoreSettings:

@@ -1,0 +1,1 @@
+"""Measuring the server beside a bare echo."""
