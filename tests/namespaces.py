@@ -1,5 +1,6 @@
 """Two hosts on a private link, each a network namespace with no way out. Needs Linux, root and iproute2."""
 
+import ctypes
 import os
 import shutil
 import subprocess
@@ -41,8 +42,6 @@ class Host:
     @contextmanager
     def entered(self):
         """Sockets and threads made inside, by this thread, belong to the host for good."""
-        import ctypes
-
         setns = ctypes.CDLL(None, use_errno=True).setns
         with Path("/proc/thread-self/ns/net").open() as home, Path("/run/netns", self.name).open() as away:
             assert setns(away.fileno(), 0) == 0
@@ -71,3 +70,16 @@ def two_hosts():
             )
             host.run("ip", "-batch", "-", input=setup)
         yield hosts
+
+
+@contextmanager
+def dropping(host, percent):
+    """The host loses this share of the packets that reach it over the link."""
+    if not shutil.which("nft"):
+        pytest.skip("needs nftables to drop packets")
+    rule = f"iifname eth0 numgen random mod 100 <= {percent - 1} drop"
+    host.run("nft", f"table ip loss {{ chain in {{ type filter hook input priority 0; {rule}; }}; }}")
+    try:
+        yield
+    finally:
+        host.run("nft", "delete table ip loss")

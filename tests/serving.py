@@ -9,7 +9,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from gazeserver.core.geometry import direction_at
+import zmq
+
+from gazeserver.core.geometry import FORWARD, angle_between_deg, direction_at
 from gazeserver_protocol.messages import Click, Gaze
 
 GAZESERVER = [sys.executable, "-m", "gazeserver"]
@@ -70,6 +72,15 @@ def serving(*flags, command=GAZESERVER):
                 process.kill()
 
 
+def dealer(address, **options):
+    """A bare socket, for what the client would never send."""
+    socket = zmq.Context.instance().socket(zmq.DEALER)
+    for name, value in {"linger": 0, "rcvtimeo": 30_000, **options}.items():
+        setattr(socket, name, value)
+    socket.connect(f"tcp://{address}")
+    return socket
+
+
 def gaze(seq, azimuth_deg=0.0, elevation_deg=0.0, **fields):
     """Sample `seq` of a 90 Hz tracker on a still head, with a little repeatable noise."""
     noise_deg = 0.02 * (seq * 7 % 5 - 2), 0.02 * (seq * 3 % 7 - 3)
@@ -85,3 +96,9 @@ def looks_and_clicks(count, error_deg=3.0, first=0):
         for seq in range(45 * click, 45 * click + 45):
             yield gaze(seq, azimuth_deg + error_deg, elevation_deg)
         yield Click(id=click, t=seq / 90, target=[2 * part for part in direction_at(azimuth_deg, elevation_deg)])
+
+
+def error_after(client, first_seq):
+    """How far off the output is after a look straight ahead, through the tracker of `looks_and_clicks`."""
+    replies = [client.ask(gaze(seq, 3.0))[-1] for seq in range(first_seq, first_seq + 45)]
+    return angle_between_deg(replies[-1].dir, FORWARD)

@@ -9,12 +9,12 @@ from pathlib import Path
 import pylsl
 import pytest
 
-from gazeserver.core.geometry import angle_between_deg, direction_at
+from gazeserver.core.geometry import direction_at
 from gazeserver_protocol import lsl_layout
 from gazeserver_protocol.client import Client
 from gazeserver_protocol.lsl_client import LslClient, LslHeadset
 from gazeserver_protocol.lsl_streams import gaze_outlet, marker_outlet
-from serving import gaze, looks_and_clicks, serving
+from serving import error_after, gaze, looks_and_clicks, serving
 
 
 @pytest.fixture(scope="module")
@@ -51,8 +51,7 @@ def test_a_restarted_sender_keeps_its_calibration(server, device):
             client.ask(message)
     with LslClient(device_id=device, session_id="run") as client:
         assert client.conversation.welcome.resumed
-        replies = [client.ask(gaze(seq, 3.0))[-1] for seq in range(300, 340)]
-    assert angle_between_deg(replies[-1].dir, (0, 0, 1)) < 0.7
+        assert error_after(client, 300) < 0.7
 
 
 def test_outlets_carry_xdf_metadata_and_capture_times(server, device):

@@ -76,6 +76,8 @@ def read_config(path: Path) -> Given:
             if not value.isprintable():
                 raise UserError(f"{where} is {value!r}: write Windows paths in 'single quotes'")
             value = path.parent / Path(value).expanduser()
+        elif get_origin(_KNOWN[name].annotation) is Literal and isinstance(value, str):
+            value = value.lower()
         given[name] = where, value
     return given
 

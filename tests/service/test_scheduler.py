@@ -1,0 +1,74 @@
+"""The scheduler in virtual time: serving a message takes 0.1 ms."""
+
+import pytest
+
+from gazeserver.core.inputs import Shed
+from gazeserver.service import scheduler as scheduling
+from gazeserver.service.link import Link
+from gazeserver_protocol.codec import ProtocolError
+from serving import gaze, looks_and_clicks
+
+
+class Silent(Link):
+    def __init__(self):
+        super().__init__("zmq", "127.0.0.1", must_pair=False)
+
+    def send(self, message):
+        pass
+
+
+class Bench:
+    def __init__(self, monkeypatch):
+        self.now_s, self.served = 0.0, []
+        monkeypatch.setattr(scheduling, "perf_counter", lambda: self.now_s)
+        self.scheduler = scheduling.Scheduler(5.0, self.serve)
+
+    def serve(self, link, message, shed, arrived_s):
+        self.now_s += 1e-4
+        self.served.append((link, message, shed))
+
+    def run(self, arrivals):
+        for link, message in arrivals:
+            self.scheduler.put(link, message)
+        while any(link.backlog for link in {link for link, _ in arrivals}):
+            self.scheduler.run()
+        return self.served
+
+
+@pytest.fixture
+async def bench(monkeypatch):
+    return Bench(monkeypatch)
+
+
+async def test_a_burst_that_fits_the_budget_is_answered_in_full(bench):
+    link = Silent()
+    assert {shed for *_, shed in bench.run([(link, gaze(seq)) for seq in range(30)])} == {Shed.NOTHING}
+
+
+async def test_after_a_stall_everything_is_taken_in_but_only_fresh_gaze_is_answered(bench):
+    link, burst = Silent(), list(looks_and_clicks(4))
+    served = bench.run([(link, message) for message in burst])
+    assert [message for _, message, _ in served] == burst
+    answered = [message.seq for _, message, shed in served if message.type == "gaze" and shed is not Shed.REPLY]
+    assert answered == list(range(175, 180))
+    assert {shed for _, message, shed in served if message.type == "click"} == {Shed.NOTHING}
+
+
+async def test_a_crowd_loses_the_model_before_any_reply(bench):
+    served = bench.run([(Silent(), gaze(0)) for _ in range(100)])
+    assert {shed for *_, shed in served} == {Shed.MODEL}
+
+
+async def test_a_backlog_neither_delays_nor_degrades_another_headset(bench):
+    flooder, other = Silent(), Silent()
+    served = bench.run([*((flooder, gaze(seq)) for seq in range(1000)), (other, gaze(0))])
+    assert served[1] == (other, gaze(0), Shed.NOTHING)
+
+
+async def test_a_flood_is_refused_with_one_error_and_loses_no_click(bench, monkeypatch):
+    monkeypatch.setattr(scheduling, "FLOOD_BURST", 100)
+    link = Silent()
+    messages = [message for _, message, _ in bench.run([(link, message) for message in looks_and_clicks(10)])]
+    assert [message.error.code for message in messages if isinstance(message, ProtocolError)] == ["rate_limited"]
+    kinds = [getattr(message, "type", None) for message in messages]
+    assert kinds.count("click") == 10 and kinds.count("gaze") < 150
