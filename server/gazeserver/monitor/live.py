@@ -1,0 +1,60 @@
+"""The page's WebSocket. The page asks for each frame, so a stalled or hidden tab costs nothing and queues nothing."""
+
+import asyncio
+from contextlib import suppress
+from time import perf_counter
+
+from aiohttp import WSMsgType, web
+
+from gazeserver.monitor.views import Views, encode
+
+MAX_PAGES = 16
+FRAME_S, DETAIL_S, STATUS_S = 0.05, 0.5, 1.0
+STATUS_PER_HEADSET_S = 0.025  # the list of many headsets is renewed less often, for the same share of the loop
+_MAX_REQUEST_BYTES = 1024
+
+
+class Live:
+    def __init__(self, views: Views) -> None:
+        self._views = views
+        self._pages = 0
+
+    async def serve(self, request: web.Request) -> web.WebSocketResponse:
+        if self._pages >= MAX_PAGES:
+            raise web.HTTPServiceUnavailable(text=f"{MAX_PAGES} monitor pages are open already. Close one.")
+        socket = web.WebSocketResponse(compress=False, heartbeat=30, max_msg_size=_MAX_REQUEST_BYTES, timeout=0.1)
+        self._pages += 1
+        try:
+            await socket.prepare(request)
+            with suppress(ConnectionError):
+                await self._answer(socket)
+        finally:
+            self._pages -= 1
+        return socket
+
+    async def _answer(self, socket: web.WebSocketResponse) -> None:
+        """A request is the key of the headset on show, or empty."""
+        views = self._views
+        status_due_s = detail_due_s = 0.0
+        listed, shown = 0, None
+
+        async def send(kind: bytes, content: bytes) -> None:
+            await socket.send_frame(b'{"%s":%s}' % (kind, content), WSMsgType.TEXT)
+
+        async for request in socket:
+            if request.type is not WSMsgType.TEXT:
+                return
+            now_s, count = perf_counter(), len(views.hub.headsets)
+            if now_s > status_due_s or (count and not listed):
+                status_due_s, listed = now_s + max(STATUS_S, count * STATUS_PER_HEADSET_S), count
+                await send(b"status", await views.status())
+                await asyncio.sleep(0)
+            headset = views.hub.headsets.get(request.data)
+            if headset:
+                news = headset, headset.pointing, headset.clicks[-1] if headset.clicks else None
+                if now_s > detail_due_s or news != shown:
+                    detail_due_s, shown = now_s + DETAIL_S, news
+                    await send(b"detail", encode(views.detail(headset)))
+            # The page asks again when this comes.
+            await send(b"gaze", encode(headset and views.gaze(headset)))
+            await asyncio.sleep(FRAME_S if headset and headset.link else 5 * FRAME_S)
