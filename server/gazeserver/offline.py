@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,9 +18,19 @@ from gazeserver.core.geometry import FORWARD
 from gazeserver.core.inputs import AppRestarted, Checkpoint, SessionInput, Shed, SwitchMethod
 from gazeserver.core.session import Session
 from gazeserver.core.settings import CoreSettings
+from gazeserver.errors import UserError
 from gazeserver.recordings.layout import CHUNK_ROWS
 from gazeserver.recordings.recording import Recording
-from gazeserver_protocol.messages import ClickOutcome, Fixation, Gaze, Message, Pointing, SessionReply, Stabilized
+from gazeserver_protocol.messages import (
+    Calibration,
+    ClickOutcome,
+    Fixation,
+    Gaze,
+    Message,
+    Pointing,
+    SessionReply,
+    Stabilized,
+)
 
 FORMAT_VERSION = 1
 _SENT = ["valid", "dir_x", "dir_y", "dir_z", "gaze_pointing", "error_radius_deg", "fixation_live", "answered"]
@@ -31,16 +42,18 @@ class Processed:
     samples: pd.DataFrame
     """One row for each gaze row."""
     fixations: pd.DataFrame
-    """The last word on each fixation. In this table and the next two, `row` is the latest sample at the time."""
+    """The last word on each fixation. In this table and the next three, `row` is the latest sample at the time."""
     clicks: pd.DataFrame
     pointing: pd.DataFrame
+    calibrations: pd.DataFrame
+    """When and why the correction changed, without its grid."""
     settings: CoreSettings
     notes: list[str]
 
 
 def run(recording: Recording, settings: CoreSettings | None = None) -> Processed:
     """Our own recordings supply every setting that `settings` was not given."""
-    events: dict[type, dict[Any, dict[str, Any]]] = {Fixation: {}, ClickOutcome: {}, Pointing: {}}
+    events: dict[type, dict[Any, dict[str, Any]]] = {Fixation: {}, ClickOutcome: {}, Pointing: {}, Calibration: {}}
 
     def keep(reply: SessionReply, row: int) -> None:
         if (kept := events.get(type(reply))) is None:
@@ -53,10 +66,10 @@ def run(recording: Recording, settings: CoreSettings | None = None) -> Processed
 
     replay = Replay(recording, settings or CoreSettings())
     samples = pd.concat(replay.samples(keep), ignore_index=True)
-    fixations, clicks, pointing = (
+    fixations, clicks, pointing, calibrations = (
         pd.DataFrame(list(kept.values()), columns=_columns(kind)) for kind, kept in events.items()
     )
-    return Processed(samples, fixations, clicks, pointing, replay.settings, replay.notes)
+    return Processed(samples, fixations, clicks, pointing, calibrations, replay.settings, replay.notes)
 
 
 def write(recording: Recording, settings: CoreSettings, path: Path) -> list[str]:
@@ -68,15 +81,26 @@ def write(recording: Recording, settings: CoreSettings, path: Path) -> list[str]
         "settings": replay.settings.model_dump_json(),
     }
     schema = pa.Schema.from_pandas(_frame([], [], []), preserve_index=False).with_metadata(about)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, suffix=".tmp")
     try:
-        with os.fdopen(descriptor, "wb") as file, pq.ParquetWriter(file, schema, use_dictionary=False) as writer:
-            for frame in replay.samples():
-                writer.write_table(pa.Table.from_pandas(frame, schema, preserve_index=False, nthreads=1))
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+        _refuse_to_replace_data(path)
+        descriptor, draft = tempfile.mkstemp(dir=path.parent, suffix=".tmp")
+        try:
+            with os.fdopen(descriptor, "wb") as file, pq.ParquetWriter(file, schema, use_dictionary=False) as writer:
+                for frame in replay.samples():
+                    writer.write_table(pa.Table.from_pandas(frame, schema, preserve_index=False, nthreads=1))
+            Path(draft).replace(path)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror or error}") from None
     return replay.notes
+
+
+def _refuse_to_replace_data(path: Path) -> None:
+    """A recording with the output's name may be the only copy."""
+    with suppress(FileNotFoundError, pa.ArrowInvalid):
+        if "answered" not in pq.read_schema(path).names:
+            raise UserError(f"{path} is there already, and is not an earlier output; choose another --out-dir")
 
 
 class Replay:
@@ -180,12 +204,13 @@ _PARTS = {
 
 
 def _columns(kind: type[Message]) -> list[str]:
-    return ["row", *(part for name in kind.model_fields if name != "type" for part in _PARTS.get(name, [name]))]
+    names = ["t", "reason", "clicks"] if kind is Calibration else kind.model_fields
+    return ["row", *(part for name in names if name != "type" for part in _PARTS.get(name, [name]))]
 
 
 def _flat(message: Message, row: int) -> dict[str, Any]:
     flat: dict[str, Any] = {"row": row}
     for name, value in message:
-        if value is not None:
+        if value is not None and not isinstance(value, list):
             flat |= zip(_PARTS[name], value, strict=True) if name in _PARTS else {name: value}
     return flat

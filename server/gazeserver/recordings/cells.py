@@ -1,6 +1,7 @@
 """A run of rows as a file holds them, and their meaning as numbers, flags, dates and vectors."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -90,7 +91,7 @@ class Cells:
                 return _floats(column)
             except pa.ArrowException:
                 pass
-        text = pc.utf8_lower(_as_text(name, column))
+        text = pc.utf8_lower(pc.utf8_normalize(_as_text(name, column), "NFKC"))
         text = self._with_points(name, pc.replace_substring(text, "\N{MINUS SIGN}", "-"))
         is_number = pc.match_substring_regex(text, _NUMBER)
         values = _floats(pc.if_else(is_number, text, None))
@@ -103,13 +104,19 @@ class Cells:
         return values
 
     def _with_points(self, name: str, text: Any) -> Any:
-        has_comma = pc.match_substring_regex(text, r"^[+-]?[\d.]*,[\d,.]+(e[+-]?\d+)?$")
-        if not has_comma.true_count:
+        """Without thousands separators, and with a point as the decimal mark."""
+        if not pc.match_substring_regex(text, r"\d[, ']\d|^[+-]?,\d|\.\d{3}\.").true_count:
             return text
-        grouped = pc.match_substring_regex(text, r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$")
-        has_point = pc.match_substring_regex(text, r"\d\.\d")
-        if (has_point.true_count and self.decimal_comma) or (grouped.true_count and not self.decimal_comma):
-            row = pc.index(has_point if self.decimal_comma else grouped, True).as_py()
+        for group, mark in ((",", r"\."), (r"\.", ","), ("[ ']", "[.,]")):
+            # One group with no decimals, like 1,234, could be a fraction.
+            plain = pc.match_substring_regex(
+                text, rf"^[+-]?[1-9]\d{{0,2}}{group}\d{{3}}(({group}\d{{3}})+|({group}\d{{3}})*{mark}\d+)$"
+            )
+            text = pc.if_else(plain, pc.replace_substring_regex(text, group, ""), text)
+        other_mark = r"\." if self.decimal_comma else ","
+        unclear = pc.match_substring_regex(text, rf"^[+-]?[1-9]\d{{0,2}}{other_mark}\d{{3}}$")
+        if unclear.true_count:
+            row = pc.index(unclear, True).as_py()
             raise UserError(
                 f"{self.place(row)}: {name} is {text[row].as_py()!r}, where the decimal mark is unclear; "
                 "save the numbers without thousands separators"
@@ -143,7 +150,7 @@ def _is_missing(text: Any) -> Any:
 
 
 def _plain(value: str) -> float | str:
-    word = value.strip().casefold()
+    word = unicodedata.normalize("NFKC", value).strip().rstrip(".").casefold()
     try:
         return float(word.replace(",", "."))
     except ValueError:

@@ -148,7 +148,7 @@ def _holds(cells: Columns, conditions: list[Condition]) -> Array:
             holds &= cells.flags(name) >= condition.at_least
         if condition.at_most is not None:
             holds &= cells.flags(name) <= condition.at_most
-        if condition.equals is condition.at_least is condition.at_most is None:
+        if condition.model_fields_set == {"column"}:
             holds &= cells.flags(name) > 0
     return holds
 
@@ -159,7 +159,8 @@ def _vector(cells: Columns, names: list[str], size: int = 3) -> Array:
         if len(names) == 1
         else np.array([cells.numbers(name.removeprefix("-")) for name in names])
     )
-    return values * np.array([[-1.0 if name.startswith("-") else 1.0] for name in names])
+    signs = [[-1.0 if name.startswith("-") else 1.0] for name in names]
+    return np.asarray(values * signs)
 
 
 def _radians(cells: Columns, names: list[str], section: Spatial) -> Array:

@@ -1,8 +1,10 @@
 """CSV as programs and spreadsheets write it: any separator, decimal commas, titles, ragged and repeated rows."""
 
+import _csv
 import csv
 import itertools
 import re
+import statistics
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
@@ -21,6 +23,8 @@ MAX_LINE_CHARS = 1 << 17
 _SAMPLE_LINES = 300
 _CHUNK_CELLS = 200_000
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_SUMMARIES = {"total", "totals", "sum", "mean", "average"}
+_VALUE_WORDS = {"nan", "na", "true", "false"}
 _BRACKETED = re.compile(r'"[^"]*"|(\([-+\d.,;eE NaInfity]*\))')
 _NUMBER = re.compile(r"\s*[(\[]?\s*[-+\N{MINUS SIGN}]?[.,]?\d[-+\d.,;:/eETZ ]*[)\]]?\s*")
 
@@ -30,7 +34,7 @@ class DelimitedSource(Source):
         self._path = path
         with closing(self._lines()) as lines:
             sample = list(itertools.islice(lines, _SAMPLE_LINES))
-        if any("\0" in line for line in sample[:2]):
+        if any("\0" in line for line in sample[:1]):
             raise UserError("it is not Parquet, XDF or UTF-8 text; from a spreadsheet, save it as CSV UTF-8")
         self._separator = _separator(sample)
         rows = [_split(line, self._separator) for line in sample]
@@ -38,19 +42,35 @@ class DelimitedSource(Source):
         header = rows[self._header_line - 1]
         self.names = [name.strip() for name in [header[0].lstrip("# "), *header[1:]]]
         body = [row for row in rows[self._header_line :] if any(row)]
-        self._widths = Counter(len(row) for row in body)
+        self._usual_width = _commonest_width(body) or len(header)
+        self._unnamed = self._surplus(body)
         marks = Counter(found[1] for row in body for cell in row if (found := re.fullmatch(r"-?\d+([.,])\d+ *", cell)))
         self._decimal_comma = marks[","] > marks["."]
         self.kind = f"text parted by {_SEPARATORS[self._separator]}" + ", with decimal commas" * self._decimal_comma
 
     def cells(self, names: list[str], faults: Faults) -> Iterator[Cells]:
         positions = self.positions(names)
-        rows = self._rows(set(positions.values()), faults)
+        if self._unnamed:
+            faults.warn("its rows have one more value than its header has names; the last is taken as unnamed")
+        rows = self._rows(list(positions.values()), faults)
         while chunk := list(itertools.islice(rows, min(CHUNK_ROWS, _CHUNK_CELLS // len(self.names) + 1))):
             lines, fields = zip(*chunk, strict=True)
             table = list(zip(*fields, strict=False))
             columns = {key: pa.array(table[position], pa.string()) for key, position in positions.items()}
             yield Cells(columns, np.array(lines), faults, "line", self._decimal_comma)
+
+    def _surplus(self, body: list[list[str]]) -> bool:
+        """Whether most rows end in one value with no name. More than that means that the columns are shifted."""
+        width = len(self.names)
+        wide = [row for row in body if any(row[width:])]
+        if len(wide) <= len(body) / 2:
+            return False
+        misfit = f"its header has {width} names, but its rows have {len(wide[0])} fields"
+        if [row[0] for row in wide[:3]] == ["1", "2", "3"]:
+            raise UserError(f"{misfit}; give the row numbers a heading")
+        if sum(any(row[width + 1 :]) and not self._ends_in_text(row, []) for row in wide) > len(wide) / 2:
+            raise UserError(f"{misfit}: are there decimal commas between commas, or names missing?")
+        return True
 
     def _lines(self) -> Generator[str, None, None]:
         with self._path.open(encoding="utf-8-sig", errors="replace") as file:
@@ -59,52 +79,80 @@ class DelimitedSource(Source):
                     raise UserError(f"a line is over {MAX_LINE_CHARS} characters long, so this is not a table")
                 yield line
 
-    def _rows(self, used: set[int], faults: Faults) -> Iterator[tuple[int, list[str]]]:
-        """Rows at least as wide as the header, each with its line."""
-        width = len(self.names)
-        usual = max(self._widths, key=self._widths.__getitem__, default=width)
-        probe = min(used)
-        heading = name_key(self.names[probe])
-        reader = _reader(itertools.islice(self._lines(), self._header_line, None), self._separator)
-        line = self._header_line
+    def _rows(self, used: list[int], faults: Faults) -> Iterator[tuple[int, list[str]]]:
+        """Each row of data with its line, and at least as wide as the header."""
+        width, probe = len(self.names), min(used)
+        ordinary_width = max(self._usual_width, width)
+        # A digit at the end of a used cell tells data from a repeated header, unless the name ends in one.
+        digits_tell = not self.names[probe][-1:].isdigit()
+        started = False
+        for line, row in self._split_lines(faults):
+            if not (digits_tell and len(row) == ordinary_width and row[probe][-1:].isdigit()):
+                row += [""] * (width - len(row))
+                if self._is_header(row, used, line) or not self._is_data(row, started, line, faults):
+                    continue
+                if len(row) > ordinary_width and not self._ends_in_text(row, used):
+                    faults.add("rows with too many fields, taken as empty", 1, f"line {line}")
+                    row = [row[0]] + [""] * (width - 1)
+            if row[0].lower() in _SUMMARIES:
+                faults.add("rows of totals, skipped", 1, f"line {line}")
+                continue
+            started = True
+            yield line, row
+
+    def _split_lines(self, faults: Faults) -> Iterator[tuple[int, list[str]]]:
+        is_whole = True
+
+        def watched() -> Iterator[str]:
+            nonlocal is_whole
+            for text in itertools.islice(self._lines(), self._header_line, None):
+                is_whole = text[-1] == "\n"
+                yield text
+
+        reader, line = _reader(watched(), self._separator), self._header_line
         try:
             for row in reader:
                 first, line = line + 1, self._header_line + reader.line_num
-                if line > first and any(cell.count(self._separator) >= width - 1 for cell in row):
+                if line > first and any(self._holds_rows(cell) for cell in row):
                     raise UserError(f"line {first} opens a quotation mark that is not closed on it")
-                if len(row) == usual >= width and row[probe][-1:].isdigit() and not heading[-1:].isdigit():
-                    yield line, row
-                    continue
-                padded = row + [""] * (width - len(row))
-                if not "".join(row).strip(" \t\x1a\0") or row[0].startswith("#"):
-                    continue
-                if name_key(padded[probe].lstrip("\ufeff")) == heading:
-                    if [name_key(padded[at].lstrip("\ufeff")) for at in used] != [
-                        name_key(self.names[at]) for at in used
-                    ]:
-                        raise UserError(f"line {line} starts another table, with other columns")
-                    continue
-                if not any(_NUMBER.fullmatch(cell) for cell in row) and not any(map(_is_nan, row)):
-                    faults.add("lines of text, skipped", 1, f"line {line}")
-                    continue
-                if len(row) > max(usual, width) and not self._ends_in_text(row, used):
-                    faults.add("rows with too many fields, taken as empty", 1, f"line {line}")
-                    padded = [row[0]] + [""] * (width - 1)
-                yield line, padded
+                if not is_whole and 0 < len(row) < self._usual_width and _NUMBER.fullmatch(row[-1]):
+                    faults.add("rows cut short", 1, f"line {line}")
+                    row[-1] = "NaN"
+                yield first, row
         except csv.Error as error:
             raise UserError(f"line {line + 1}: {error}; is a quotation mark not closed?") from None
 
-    def _ends_in_text(self, row: list[str], used: set[int]) -> bool:
+    def _holds_rows(self, cell: str) -> bool:
+        return cell.count(self._separator) >= len(self.names) - 1
+
+    def _is_header(self, row: list[str], used: list[int], line: int) -> bool:
+        same = [name_key(row[at]) == name_key(self.names[at]) for at in used]
+        if any(same) and not all(same):
+            raise UserError(f"line {line} starts another table, with other columns")
+        return all(same)
+
+    def _is_data(self, row: list[str], started: bool, line: int, faults: Faults) -> bool:
+        filled = [cell.strip().lower() for cell in row if cell.strip(" \t\x1a\0")]
+        if any(_NUMBER.fullmatch(cell) or cell in _VALUE_WORDS for cell in filled):
+            return True
+        # Below the first data, a full row of words is a damaged sample, not units or a remark.
+        if started and len(filled) >= len(self.names) > 1:
+            return True
+        if filled:
+            faults.add("lines of text, skipped", 1, f"line {line}")
+        return False
+
+    def _ends_in_text(self, row: list[str], used: list[int]) -> bool:
         """Whether the surplus is a separator inside a last column of free text, which shifts nothing."""
         last = len(self.names) - 1
         return last not in used and bool(row[last]) and not _NUMBER.fullmatch(row[last])
 
 
-def _is_nan(cell: str) -> bool:
-    return cell.strip().lower() in ("nan", "true", "false")
+def _commonest_width(rows: list[list[str]]) -> int:
+    return statistics.mode(map(len, rows)) if rows else 0
 
 
-def _reader(lines: Iterable[str], separator: str) -> "csv.Reader":
+def _reader(lines: Iterable[str], separator: str) -> "_csv.Reader":
     # Unity writes a vector as `(x, y, z)` with no quotes.
     quoted = (_BRACKETED.sub(_quote, line) if "(" in line else line for line in lines)
     return csv.reader(quoted, delimiter=separator, skipinitialspace=True)
@@ -124,8 +172,7 @@ def _separator(sample: list[str]) -> str:
 
     def names(separator: str) -> int:
         rows = [_split(line, separator) for line in sample if separator in line]
-        widths = Counter(len(row) for row in rows)
-        usual = max(widths, key=widths.__getitem__, default=0)
+        usual = _commonest_width(rows)
         return max((_words(row) for row in rows[:100] if len(row) <= usual + 2 or separator != " "), default=0)
 
     best = max(",;\t|", key=names)

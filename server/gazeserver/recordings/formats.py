@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gazeserver.recordings.layout import name_key
 from gazeserver.recordings.sources import Source
 
 UNITY = {"axes": "right up forward", "length_unit": "m"}
@@ -30,14 +31,15 @@ def arett(source: Source) -> Format | None:
     gaze = {"frame": "world", "direction": "gazeDirection_*", "origin": "gazeOrigin_*", "valid": "gazeHasValue"}
     known = Format("ARETT (HoloLens 2)", UNITY | {"time": {"column": clock, "unit": "ms"}, "gaze": gaze})
     # The head is there only if the study chose to log its camera among the game objects.
-    logged = [found[1] for name in source.names if (found := re.fullmatch(r"(?i)(GameObject.*(cam|head).*)xRot", name))]
-    cameras = [name for name in logged if re.search(r"(?i)main.?cam", name)] or logged
+    objects = [key.removesuffix("xrot") for key in map(name_key, source.names) if re.fullmatch("gameobject.*xrot", key)]
+    logged = [name for name in objects if re.search("cam|head|hmd", name)]
+    cameras = [name for name in logged if "maincam" in name] or logged
     if len(cameras) != 1:
         known.assumptions.append(NO_HEAD)
         return known
     known.mapping["head"] = {"position": f"{cameras[0]}*Pos", "euler": f"{cameras[0]}*Rot", "angle_unit": "deg"}
-    if not re.search(r"(?i)main.?cam", cameras[0]):
-        known.assumptions.append(f"{cameras[0].rstrip('_')} is taken as the head")
+    if "maincam" not in cameras[0]:
+        known.assumptions.append(f"the game object {cameras[0].removeprefix('gameobject')} is taken as the head")
     return known
 
 

@@ -35,8 +35,12 @@ COLUMNS = [*NUMBERS, *FLAGS, *TEXTS]
 
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
-    """Column names match whatever their case, and whether words are parted by spaces, hyphens or underscores."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+    """Column names match whatever their case, spaces, hyphens and underscores."""
+    return re.sub(r"[\s_\ufeff-]+", "", name.casefold())
+
+
+def snake_case(words: str) -> str:
+    return re.sub(r"[\s-]+", "_", words.strip().lower())
 
 
 def channel_names(labels: list[str]) -> list[str]:
@@ -60,11 +64,11 @@ def complete(rows: Rows) -> Rows:
     head = {name: rows[name] if name in rows else np.full(count, value) for name, value in resting.items()}
     origin = {name: rows.get(name, head[place]) for name, place in zip(ORIGIN, HEAD_P, strict=True)}
     direction = vector(rows, DIR)
-    valid = np.isfinite([*direction, *head.values(), *origin.values()]).all(axis=0)
+    valid: Any = np.isfinite([*direction, *head.values(), *origin.values()]).all(axis=0)
     valid &= direction.any(axis=0) & vector(head, HEAD_Q).any(axis=0) & (rows.get("valid", 1) > 0)
-    gaze = named(DIR, np.where(valid, direction, np.nan)) | {"valid": valid}
+    gaze: Rows = named(DIR, np.where(valid, direction, np.nan)) | {"valid": valid}
     clicks = {name: rows[name] if name in rows else np.full(count, np.nan) for name in CLICK}
-    whole = {"t": rows["t"]} | head | origin | gaze | clicks
+    whole: Rows = {"t": rows["t"]} | head | origin | gaze | clicks
     return whole | {name: values for name, values in rows.items() if name not in whole}
 
 

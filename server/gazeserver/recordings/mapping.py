@@ -10,10 +10,10 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Validati
 from pydantic_core import ErrorDetails
 
 from gazeserver.errors import UserError
-from gazeserver.recordings.layout import name_key
+from gazeserver.recordings.layout import name_key, snake_case
 
 FORMAT_VERSION = 1
-MAX_BYTES = 1 << 16
+MAX_CHARS = 1 << 16
 UNDECIDED = "?"
 STAMP = "lsl_time"
 """The column that holds an LSL stream's timestamps."""
@@ -65,7 +65,7 @@ class Section(BaseModel, extra="forbid", defer_build=True):
     def _keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        keys = {name_key(key): value for key, value in given.items()}
+        keys = {snake_case(key): value for key, value in given.items()}
         if len(keys) < len(given):
             raise ValueError("a key is set twice")
         for key in keys.keys() - cls.model_fields:
@@ -210,7 +210,7 @@ class Mapping(Spatial):
     def check_columns(self, names: list[str]) -> None:
         known = {name_key(name): name for name in names}
         for name in self.columns():
-            if name == STAMP and STAMP not in known:
+            if name == STAMP and name_key(STAMP) not in known:
                 raise UserError("the mapping needs [time], with a column and its unit")
             if name_key(name) not in known:
                 near = [known[key] for key in difflib.get_close_matches(name_key(name), known, n=3)]
@@ -223,18 +223,20 @@ class Mapping(Spatial):
 
 
 def _for_eye(ray: Ray, eye: str) -> Ray:
-    vectors = {key: [n.replace("{eye}", eye) for n in names] for key in _VECTOR_KEYS if (names := getattr(ray, key, 0))}
+    vectors = {
+        key: [n.replace("{eye}", eye) for n in names] for key in _VECTOR_KEYS if (names := getattr(ray, key, []))
+    }
     valid = [condition.model_copy(update={"column": condition.column.replace("{eye}", eye)}) for condition in ray.valid]
     return ray.model_copy(update={**vectors, "valid": valid, "eyes": [eye]})
 
 
 def load(path: Path) -> Mapping:
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise UserError(f"{path} is over {MAX_BYTES} bytes, too large for a mapping")
-        table = tomllib.loads(content.decode("utf-8-sig"))
+        with path.open(encoding="utf-8-sig") as file:
+            content = file.read(MAX_CHARS + 1)
+        if len(content) > MAX_CHARS:
+            raise UserError(f"{path} is over {MAX_CHARS} characters, too large for a mapping")
+        table = tomllib.loads(content)
         if undecided := list(_undecided(table, "")):
             raise UserError(f'{path} is still a draft: replace the "{UNDECIDED}" of {", ".join(undecided)}')
         return Mapping.model_validate(table)

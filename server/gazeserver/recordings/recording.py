@@ -83,7 +83,7 @@ class Recording:
             fields: dict[str, Any] = {"id": done + row, "t": rows["t"][row], "target": targets[:, row].tolist()}
             for name in extras:
                 if (value := rows[name][row]) != "" and not pd.isna(value):
-                    fields[name.removeprefix("click_")] = layout.name_key(value) if isinstance(value, str) else value
+                    fields[name.removeprefix("click_")] = layout.snake_case(value) if isinstance(value, str) else value
             try:
                 clicks[done + row] = Click.model_validate(fields)
             except ValidationError as error:

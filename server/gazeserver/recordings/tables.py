@@ -48,7 +48,7 @@ def _as_they_stand(cells: Cells, names: list[str]) -> Rows:
 def tidy(chunks: Iterator[tuple[Cells, Rows]]) -> Iterator[Rows]:
     """A row without a time becomes an invalid sample at the time before it."""
     last_t: float | None = None
-    unseen = list(_POSE)
+    unseen, any_valid = list(_POSE), False
     for cells, rows in chunks:
         if not len(cells):
             continue
@@ -67,9 +67,13 @@ def tidy(chunks: Iterator[tuple[Cells, Rows]]) -> Iterator[Rows]:
         rows = {name: values for name, values in rows.items() if not any(name in group for group in unseen)}
         if "target_id" in rows:
             rows["target_id"] = np.where(np.abs(rows["target_id"]) < 2**53, rows["target_id"], -1).astype(np.int64)
-        yield layout.complete(rows)
+        rows = layout.complete(rows)
+        any_valid = any_valid or bool(rows["valid"].any())
+        yield rows
     if last_t is None:
         raise UserError("it has no rows of data")
+    if not any_valid:
+        cells.faults.warn("none of its samples is valid")
 
 
 def _check_clock(t: Array) -> None:

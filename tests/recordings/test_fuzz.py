@@ -1,0 +1,103 @@
+"""Whatever the bytes, a reader gives samples or a `UserError`."""
+
+import io
+import os
+import tomllib
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from gazeserver import offline
+from gazeserver.core.session import Session
+from gazeserver.core.settings import CoreSettings
+from gazeserver.errors import UserError
+from gazeserver.recordings.draft import draft
+from gazeserver.recordings.reading import Recording, open_source, read
+from gazeserver.recordings.recorder import Recorder, finish
+from gazeserver.recordings.recording import blaming
+from gazeserver.recordings.summary import summarize
+from gazeserver_protocol.messages import Annotation
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "40"))
+CHEAP = CoreSettings(stabilizer="none")
+MAPPING = """axes = "right up back"
+length_unit = "m"
+time = { column = "when", format = "%Y-%m-%d %H:%M:%S.%f" }
+gaze = { frame = "head", direction = "gaze", valid = [{ column = "state", equals = ["ok", 1] }] }
+head = { euler = "head_*", position = ["head_x", "-head_y", "head_z"], angle_unit = "deg" }
+click = { frame = "head", position = "gaze", when = "key", rows_before = 1, pointer = "state" }
+target = { frame = "world", position = "head_*", id = "key" }
+"""
+MAPPED = "when,gaze,state,head_x,head_y,head_z,key\n" + "".join(
+    f"2024-01-02 10:00:00.{row}1,(0.1, 0.{row}, -0.9),ok,1.5,2,3,{row % 2}\n" for row in range(8)
+)
+TOKENS = [b'"', b"\n", b"\r", b",", b";", b"(", b")", b"\0", b"-", b"%", b"*", b"[", b"{", b"<", b"/", b" ", b"="]
+TOKENS += [b"1e308", b"inf", b"nan", b"9" * 30, b"\xff" * 8, b"\0" * 8, b"\\ud800", b"null", "²".encode()]
+EDITS = st.lists(
+    st.tuples(
+        st.integers(0, 2**20), st.sampled_from([0, 1, 2, 8, 40, None]), st.sampled_from(TOKENS) | st.binary(max_size=3)
+    ),
+    min_size=1,
+    max_size=4,
+)
+
+
+def edited(content, edits):
+    for place, removed, added in edits:
+        at = place * 7919 % len(content) if content else 0
+        content = content[:at] + added + content[at + (len(added) if removed is None else removed) :]
+    return content
+
+
+@pytest.fixture
+def seeds(table, tmp_path, write_xdf):
+    small = table[72:84].round(3)
+    parquet = io.BytesIO()
+    small[["t", "dir_x", "dir_y", "dir_z", "valid"]].to_parquet(parquet, compression=None)
+    session = Session(CHEAP)
+    recorder = Recorder(tmp_path, device_id="d", participant="p", settings=CHEAP, model_sha256=None)
+    note = Annotation(t=0, text='{"target_id": 1, "target": [0, 0, 1], "head_locked": true}')
+    for message in [session.checkpoint(), note, *(message for message, _ in Recording.from_table(small).inputs())]:
+        recorder.write(message, 0, [], 0.0)
+    recorder.close()
+    finish(30)
+    gaze = ("eyes", "Gaze", ["GazeDirX", "GazeDirY", "GazeDirZ"], small.t, small[["dir_x", "dir_y", "dir_z"]].values)
+    head = ("head", "MoCap", ["QX", "QY", "QZ", "QW"], small.t, np.tile([0, 0, 0, 1], (12, 1)))
+    return {
+        "csv": small.to_csv(index=False).encode(),
+        "parquet": parquet.getvalue(),
+        "ours": recorder.path.read_bytes(),
+        "xdf": write_xdf(gaze, head, ("m", "Markers", ["m"], [0.85], ['{"a": {"b": [1, 2, 3]}}'])).read_bytes(),
+        "mapped": MAPPED.encode(),
+        "mapping": MAPPING.encode(),
+    }
+
+
+def use(kind, content, folder):
+    path, mapping = folder / "fuzzed", folder / "fuzzed.toml"
+    path.write_bytes(MAPPED.encode() if kind == "mapping" else content)
+    mapping.write_bytes(content if kind == "mapping" else MAPPING.encode())
+    if kind not in ("mapping", "ours"):
+        with suppress(UserError), blaming(path):
+            tomllib.loads(draft(open_source(path)))
+    recording = read(path, mapping if kind.startswith("map") else None)
+    summarize(recording)
+    assert len(offline.run(recording, CHEAP).samples) == len(recording.table)
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet", "ours", "xdf", "mapped", "mapping"])
+def test_edited_files(seeds, kind, tmp_path):
+    use(kind, seeds[kind], tmp_path)
+
+    @settings(max_examples=EXAMPLES, suppress_health_check=list(HealthCheck))
+    @given(EDITS)
+    def check(edits):
+        with suppress(UserError):
+            use(kind, edited(seeds[kind], edits), tmp_path)
+
+    check()
