@@ -6,8 +6,8 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from pathlib import Path
 
+from gazeserver import DEMO
 from gazeserver.recordings.reading import read
 from gazeserver.service.server import Server
 from gazeserver.service.settings import ServerSettings
@@ -16,15 +16,15 @@ from gazeserver.simulator.replay import Script, recorded_script
 from gazeserver_protocol import loops
 from gazeserver_protocol import messages as m
 
-RECORDING = Path(__file__).with_name("demo.parquet")
 FAULTS = Impairments(miscalibration_deg=3)
 ABOUT = f"""\
 One person's real gaze and controller clicks, from a Vive Pro Eye (Schuetz, Baltaretu & Fiehler 2024).
-The demo adds a {FAULTS.miscalibration_deg:g}° miscalibration to the tracker's own error. The server learns from the clicks alone."""
+The demo adds a {FAULTS.miscalibration_deg:g}° miscalibration to the tracker's own error.
+The server has only the clicks to learn from."""
 
 
 def demo_script() -> Script:
-    return recorded_script(read(RECORDING), FAULTS)
+    return recorded_script(read(DEMO), FAULTS)
 
 
 def demo_inputs() -> Iterator[m.Gaze | m.Click]:

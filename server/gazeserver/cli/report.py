@@ -1,0 +1,81 @@
+"""`gazeserver report`: data quality, fit for a paper."""
+
+import re
+from pathlib import Path
+
+import click
+
+from gazeserver.cli.options import read_config, with_settings
+from gazeserver.cli.process import mapping_option
+from gazeserver.core.settings import CoreSettings
+from gazeserver.errors import UserError
+from gazeserver.report.conditions import changed
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--out-dir", default="gaze-report", show_default=True, type=click.Path(path_type=Path), help="Where to write."
+)
+@click.option(
+    "--compare",
+    multiple=True,
+    metavar="SETTINGS",
+    help="Also run with other settings, as in stabilizer=one-euro,smoothness=0.8, or from a TOML file. Repeatable.",
+)
+@click.option("--person", metavar="REGEX", help="Finds the person in a file's name: its first group, or all of it.")
+@mapping_option
+@click.option("--samples/--no-samples", default=True, help="Write samples.csv, which is by far the largest.")
+@click.option("--jobs", type=click.IntRange(min=1), help="How many files at once.  [default: one for each core]")
+@with_settings(CoreSettings)
+def command(
+    files: tuple[Path, ...],
+    out_dir: Path,
+    compare: tuple[str, ...],
+    person: str | None,
+    mapping: Path | None,
+    samples: bool,
+    jobs: int | None,
+    settings: CoreSettings,
+) -> None:
+    """Write one page of data quality, raw beside processed, and its tables as CSV.
+
+    Our own recordings supply every setting that you do not give.
+    """
+    from gazeserver.report.making import PAGE, make_report
+
+    compared = _compared(compare, settings)
+    report = make_report(files, out_dir, settings, compared, mapping=mapping, person=person, jobs=jobs, samples=samples)
+    for line in (*(f"{file.file}: {note}" for file in report.files for note in file.notes), *report.failures):
+        click.echo(line, err=True)
+    people = report.people["person"].nunique()
+    whose = f"{people} {'person' if people == 1 else 'people'}"
+    click.echo(f"Wrote {out_dir / PAGE} and its tables, from {len(report.files)} file(s) of {whose}.")
+    if report.failures:
+        raise UserError(f"{len(report.failures)} file(s) could not be read; the page names them too")
+
+
+def _compared(texts: tuple[str, ...], base: CoreSettings) -> dict[str, CoreSettings]:
+    compared: dict[str, CoreSettings] = {}
+    for text in texts:
+        is_file = text.lower().endswith(".toml")
+        name = Path(text).stem if is_file else text
+        if name in compared:
+            raise UserError(f"--compare: two settings are named {name!r}")
+        try:
+            compared[name] = changed(base, _from_file(Path(text)) if is_file else _pairs(text))
+        except (UserError, OSError) as error:
+            raise UserError(f"--compare {text}: {getattr(error, 'strerror', None) or error}") from None
+    return compared
+
+
+def _from_file(path: Path) -> dict[str, object]:
+    """A server's own file will do: what it says of ports and the like has no bearing here."""
+    return {key: value for key, (_, value) in read_config(path).items() if key in CoreSettings.model_fields}
+
+
+def _pairs(text: str) -> dict[str, str]:
+    pairs = [part.partition("=") for part in re.split(r",(?=[\s\w-]+=)", text)]
+    if not all(sign for _, sign, _ in pairs):
+        raise UserError("write it as NAME=VALUE, as in stabilizer=none, or name a .toml file")
+    return {key.strip().lstrip("-").lower().replace("-", "_"): value.strip() for key, _, value in pairs}

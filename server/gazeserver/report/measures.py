@@ -1,0 +1,39 @@
+"""The measures that a report holds. Each is a column of the people table."""
+
+from typing import NamedTuple
+
+RAW, PROCESSED = "raw", "processed"
+INSIDE, OUTSIDE, NO_REGION = "inside", "outside", "no clicks yet"
+LOOKS = ["targets", "clicks"]
+"""The two kinds of evidence of where somebody looked. They are never mixed."""
+
+
+class Measure(NamedTuple):
+    label: str
+    unit: str
+    decimals: int
+
+
+OF_CONDITIONS = {
+    **{
+        f"accuracy_{kind}{suffix}_deg": Measure(f"Accuracy at {kind}{where}", "°", 2)
+        for kind in LOOKS
+        for suffix, where in [("", ""), (f"_{INSIDE}", ", inside"), (f"_{OUTSIDE}", ", outside")]
+    },
+    "rms_s2s_deg": Measure("Precision, RMS-S2S", "°", 3),
+    "sd_deg": Measure("Precision, SD", "°", 3),
+    "lag_ms": Measure("Lag after saccades", "ms", 1),
+    "pointing_percent": Measure("Time with gaze pointing on", "%", 0),
+    "clicks_until_pointing": Measure("Clicks until gaze pointing", "", 1),
+}
+OF_RECORDINGS = {
+    "minutes": Measure("Length", "min", 1),
+    "row_rate_hz": Measure("Row rate", "Hz", 1),
+    "update_rate_hz": Measure("True update rate", "Hz", 1),
+    "repeated_percent": Measure("Repeated samples", "%", 1),
+    "data_loss_percent": Measure("Data loss", "%", 2),
+    "gaps_percent": Measure("Time in gaps", "%", 2),
+    "latency_p50_ms": Measure("Server latency, median", "ms", 2),
+    "latency_p99_ms": Measure("Server latency, 99th percentile", "ms", 2),
+}
+ALL = OF_CONDITIONS | OF_RECORDINGS

@@ -1,0 +1,140 @@
+"""All that is measured in one file, under every condition."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gazeserver import offline
+from gazeserver.core.inputs import Shed
+from gazeserver.core.session import Session
+from gazeserver.core.settings import CoreSettings
+from gazeserver.errors import UserError
+from gazeserver.recordings import layout
+from gazeserver.recordings.layout import Array
+from gazeserver.recordings.reading import Recording, read
+from gazeserver.report import accuracy, tables
+from gazeserver.report.measures import RAW
+from gazeserver.report.people import Roster
+from gazeserver.report.steadiness import Saccades, Windows
+from gazeserver.report.trace import Gaze, Timing, Trace, runs
+from gazeserver.storage import file_stem
+
+_FIXATION_COLUMNS = ["start_t", "end_t", "duration_s", *layout.DIR, "dispersion_deg"]
+
+
+@dataclass
+class Condition:
+    """The raw gaze, or what one set of settings made of it."""
+
+    targets: pd.DataFrame
+    clicks: pd.DataFrame
+    rms_s2s_deg: Array
+    sd_deg: Array
+    """One value for each window."""
+    lags_ms: Array = field(default_factory=lambda: np.empty(0))
+    pointing_s: float = np.nan
+    clicks_until_pointing: float = np.nan
+    fixations: pd.DataFrame | None = None
+    settings: CoreSettings | None = None
+    model_sha256: str | None = None
+
+
+@dataclass
+class Measured:
+    person: str
+    file: str
+    kind: str
+    timing: Timing
+    latencies_ms: Array
+    conditions: dict[str, Condition] = field(default_factory=dict)
+    has_holds: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Measurer:
+    """Called with each file, perhaps in another process."""
+
+    settings: dict[str, CoreSettings]
+    roster: Roster
+    mapping: Path | None
+    samples_dir: Path | None
+
+    def samples_path(self, file: str) -> Path | None:
+        """Each file's rows of the samples table go straight to disk: they are too many to pass around."""
+        return self.samples_dir and self.samples_dir / file_stem(file)
+
+    def __call__(self, path: Path) -> Measured:
+        recording = read(path, self.mapping)
+        if recording.table.empty:
+            raise UserError(f"{path}: it holds no gaze")
+        trace = Trace(recording.table)
+        person, file = self.roster.person(path, recording.participant), self.roster.file(path)
+        measured = Measured(person, file, recording.kind, trace.timing(), _latencies_ms(recording))
+        scorer = None
+        for name, settings in self.settings.items():
+            processed = offline.run(recording, settings)
+            if scorer is None:
+                scorer = _Scorer(trace, processed)
+                measured.conditions[RAW] = scorer.score(trace.raw, processed, "raw_error_deg")
+                measured.has_holds, measured.notes = bool(scorer.targets.holds), processed.notes
+                self._write_samples(measured, RAW, trace, trace.raw, processed.samples[["t", "fixation"]])
+            gaze = trace.gaze(processed.samples)
+            measured.conditions[name] = scorer.score_processed(gaze, processed)
+            self._write_samples(measured, name, trace, gaze, processed.samples)
+        return measured
+
+    def _write_samples(self, measured: Measured, name: str, trace: Trace, gaze: Gaze, sent: pd.DataFrame) -> None:
+        if path := self.samples_path(measured.file):
+            with path.open("ab") as file:
+                tables.write_samples(file, (measured.person, measured.file, name), trace, gaze, sent)
+
+
+class _Scorer:
+    """Chooses once what is measured, so that conditions differ only in what they did to the gaze."""
+
+    def __init__(self, trace: Trace, first: offline.Processed) -> None:
+        fixations = runs(first.samples["fixation"].to_numpy(int) - 1)
+        self._trace = trace
+        self.targets = accuracy.Targets(trace, accuracy.lesson_rows(trace, first))
+        self._windows = Windows(trace, self.targets.holds or fixations)
+        self._saccades = Saccades(trace, fixations)
+        self._region = accuracy.Region(first)
+
+    def score(self, gaze: Gaze, processed: offline.Processed, click_error: str) -> Condition:
+        clicks = accuracy.click_table(self._trace, processed, click_error)
+        targets = self.targets.table(gaze)
+        targets_before = np.searchsorted(clicks["row"], targets["row"], side="left")
+        return Condition(
+            self._in_context(targets, targets_before),
+            self._in_context(clicks, np.arange(len(clicks))),
+            *self._windows.precision_deg(gaze),
+        )
+
+    def score_processed(self, gaze: Gaze, processed: offline.Processed) -> Condition:
+        condition = self.score(gaze, processed, "error_deg")
+        pointing = processed.samples["gaze_pointing"].to_numpy(bool)
+        condition.lags_ms = self._saccades.lags_ms(gaze)
+        condition.pointing_s = float(self._trace.row_s[pointing].sum())
+        if pointing.any():
+            condition.clicks_until_pointing = float((processed.clicks["row"] < pointing.argmax()).sum())
+        fixations = processed.fixations.assign(duration_s=processed.fixations["end_t"] - processed.fixations["start_t"])
+        condition.fixations = fixations[_FIXATION_COLUMNS].astype(float)
+        condition.settings, condition.model_sha256 = processed.settings, Session(processed.settings).model_sha256
+        return condition
+
+    def _in_context(self, looks: pd.DataFrame, clicks_before: Array) -> pd.DataFrame:
+        rows = looks["row"].clip(lower=0).to_numpy(int)
+        when = {"t": self._trace.table["t"].to_numpy()[rows], "elapsed_s": self._trace.elapsed_s[rows]}
+        region = pd.Series(self._region.place(looks), dtype=str)
+        return pd.concat([pd.DataFrame(when), looks], axis=1).assign(clicks_before=clicks_before, region=region)
+
+
+def _latencies_ms(recording: Recording) -> Array:
+    table = recording.table
+    if recording.settings is None:
+        return np.empty(0, np.float32)
+    answered = table["latency_s"][table["shed"] != Shed.REPLY]
+    return 1e3 * answered.dropna().to_numpy(np.float32)
