@@ -33,7 +33,8 @@ class AsyncClient:
         self.address, self.timeout_s = address, timeout_s
 
     async def __aenter__(self) -> Self:
-        self._socket = connect_dealer(zmq.asyncio.Context.instance().socket(zmq.DEALER), self.address)
+        self._socket = zmq.asyncio.Context.instance().socket(zmq.DEALER)
+        connect_dealer(self._socket, self.address)
         try:
             async with asyncio.timeout(self.timeout_s):
                 await self.send(self.conversation.hello)

@@ -4,7 +4,7 @@ import math
 import time
 from abc import ABC, abstractmethod
 from contextlib import suppress
-from typing import Self, TypeVar
+from typing import Any, Self
 
 import zmq
 
@@ -15,10 +15,8 @@ from gazeserver_protocol.keys import KeyStore
 
 DEFAULT_ADDRESS = f"127.0.0.1:{m.DEFAULT_PORT}"
 
-AnySocket = TypeVar("AnySocket", bound=zmq.Socket[bytes])
 
-
-def connect_dealer(dealer: AnySocket, address: str) -> AnySocket:
+def connect_dealer(dealer: zmq.Socket[Any], address: str) -> None:
     """`address` is `host` or `host:port`."""
     address = address.removeprefix("tcp://")
     dealer.linger, dealer.maxmsgsize = 200, MAX_SERVER_BYTES
@@ -27,7 +25,6 @@ def connect_dealer(dealer: AnySocket, address: str) -> AnySocket:
     except zmq.ZMQError:
         dealer.close()
         raise ConnectionError(f"{address!r} is not an address; write it as host or host:port") from None
-    return dealer
 
 
 def clock_offset_s(pong: m.Pong, arrived_t: float) -> float:
@@ -84,6 +81,8 @@ class BlockingClient(ABC):
             self.send(message)
         arrived = [self.receive()]
         while not answers(arrived[-1], message):
+            if isinstance(arrived[-1], m.Goodbye):
+                raise ConnectionError(f"gazeserver at {self.address} has stopped")
             arrived.append(self.receive())
         return arrived
 
@@ -124,7 +123,7 @@ class Client(BlockingClient):
         super().__init__(Conversation(device_id, session_id, participant, code, keys), address, timeout_s)
 
     def _open(self) -> None:
-        self.socket = zmq.Context.instance().socket(zmq.DEALER)
+        self.socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
         connect_dealer(self.socket, self.address)
 
     def _write(self, message: m.ClientMessage) -> None:

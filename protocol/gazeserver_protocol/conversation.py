@@ -1,5 +1,6 @@
 """A client's side of the protocol, without I/O: the greeting, pairing, and clicks that await their outcome."""
 
+import time
 import uuid
 
 from gazeserver_protocol import messages as m
@@ -12,6 +13,7 @@ _ANSWERS: dict[str, tuple[type[m.Message], ...]] = {
     "recentre": (m.Calibration,),
     "reset_calibration": (m.Calibration,),
 }
+_HELLO_EVERY_S = 1.0
 _STANDING = (m.Configure, m.Override, m.Worn)
 
 
@@ -27,6 +29,7 @@ class Conversation:
         session_id = session_id or uuid.uuid4().hex
         self.hello = m.Hello(protocol=m.PROTOCOL, device_id=device_id, session_id=session_id, participant=participant)
         self.welcome: m.Welcome | None = None
+        self._greeted_s = time.monotonic()
         self._code, self._keys = code, keys or KeyStore()
         self._unanswered_clicks: dict[int | str, m.Click] = {}
         self._standing: dict[str, m.ClientMessage] = {}
@@ -73,8 +76,9 @@ class Conversation:
             self._unanswered_clicks.pop(error.click_id, None)
         elif error.code == "hello_required":
             # Each message in flight draws this error, and one hello answers them all.
-            greeted, self.welcome = self.welcome, None
-            return [self.hello] if greeted else []
+            if self.welcome or time.monotonic() - self._greeted_s > _HELLO_EVERY_S:
+                self.welcome, self._greeted_s = None, time.monotonic()
+                return [self.hello]
         elif self.welcome is None or error.code in ("revoked", "replaced"):
             raise ProtocolError(error.code, error.message)
         return []

@@ -40,13 +40,20 @@ class LslClient(BlockingClient):
     """One headset, served by whichever `gazeserver --lsl` finds it."""
 
     def __init__(
-        self, *, device_id: str, session_id: str | None = None, participant: str = "", timeout_s: float = 15.0
+        self,
+        *,
+        device_id: str,
+        session_id: str | None = None,
+        participant: str = "",
+        timeout_s: float = 15.0,
+        headset: LslHeadset | None = None,
     ) -> None:
+        """`headset` gives outlets that are published already."""
         super().__init__(Conversation(device_id, session_id, participant), "LSL", timeout_s)
+        self._headset = headset or LslHeadset(device_id)
 
     def _open(self) -> None:
         device_id = self.conversation.hello.device_id
-        self._headset = LslHeadset(device_id)
         self._stabilized = self._inlet(device_id + layout.STABILIZED_SUFFIX, GAZE_BUFFER)
         self._decisions = self._inlet(device_id + layout.DECISIONS_SUFFIX, MARKER_BUFFER)
         if not all(outlet.wait_for_consumers(self.timeout_s) for outlet in (self._headset.gaze, self._headset.events)):

@@ -70,7 +70,7 @@ def test_outlets_carry_xdf_metadata_and_capture_times(server, device):
 
 
 def test_channels_are_found_by_label_and_only_the_direction_is_needed(server, device):
-    outlet = gaze_outlet(f"{device}.gaze", {label: ("Direction", "") for label in ("DIR_Z", "pupil", "dir_x", "dir_y")})
+    outlet = gaze_outlet(f"{device}.gaze", dict.fromkeys(("DIR_Z", "pupil", "dir_x", "dir_y"), ("Direction", "")))
     stabilized = inlet(f"{device}.stabilized")
     assert outlet.wait_for_consumers(20)
     outlet.push_sample([0.8, 3.5, 0.6, 0.0], 123.0)
@@ -144,3 +144,14 @@ def test_mirror_publishes_zeromq_headsets_when_asked(device):
         stabilized = inlet(f"{device}.stabilized")
         reply = client.ask(gaze(3, 5.0))[-1]
         assert lsl_layout.stabilized_from_row(stabilized.pull_sample(10)[0]) == reply
+
+
+def test_a_third_partys_stream_is_read_through_a_mapping(device, tmp_path):
+    mapping = tmp_path / "mapping.toml"
+    mapping.write_text('axes = "right up back"\n[gaze]\nframe = "head"\ndirection = "g*"')
+    outlet = gaze_outlet(device, dict.fromkeys(("gx", "gy", "gz"), ("", "")))
+    with serving("--lsl-stream", device, "--lsl-mapping", mapping):
+        stabilized = inlet(f"{device}.stabilized")
+        assert outlet.wait_for_consumers(20)
+        outlet.push_sample([0.6, 0.0, -0.8])
+        assert stabilized.pull_sample(10)[0][2:6] == pytest.approx([1, 0.6, 0, 0.8])

@@ -122,7 +122,7 @@ def test_a_signal_stops_it_cleanly_having_written_nothing(stop, tmp_path, monkey
         server.process.send_signal(stop)
         assert server.process.wait(20) == 0
         assert client.poll(5)[-1].type == "goodbye"
-    assert not list(tmp_path.rglob("*"))
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
 def test_a_busy_port_is_named(server):

@@ -44,7 +44,7 @@ def with_settings(model: type[BaseModel]) -> Callable[[Command], Command]:
 def load_settings(model: type[Settings], flags: dict[str, Any], config: Path | None = None) -> Settings:
     """One file and one environment serve every command, so each takes the settings that it has."""
     given = (read_config(config) if config else {}) | _read_environment()
-    given |= {name: (_flag(name), value) for name, value in flags.items() if value is not None}
+    given |= {name: (flag_of(name), value) for name, value in flags.items() if value is not None}
     try:
         return model.model_validate({name: value for name, (_, value) in given.items() if name in model.model_fields})
     except ValidationError as error:
@@ -98,7 +98,7 @@ def _known(key: str, where: str) -> str:
     return name
 
 
-def _flag(name: str) -> str:
+def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
@@ -107,7 +107,7 @@ def _kinds(field: FieldInfo) -> tuple[Any, ...]:
 
 
 def _option(name: str, field: FieldInfo) -> Callable[[Command], Command]:
-    flag, text, kinds = _flag(name), field.description, _kinds(field)
+    flag, text, kinds = flag_of(name), field.description, _kinds(field)
     if field.annotation is bool:
         return click.option(f"{flag}/--no-{flag[2:]}", default=None, help=text)
     if field.default is not None and not field.default_factory:

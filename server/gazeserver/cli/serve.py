@@ -15,6 +15,11 @@ from gazeserver.service.settings import ServerSettings
 if TYPE_CHECKING:
     from gazeserver.service.server import Server
 
+if sys.platform == "win32":
+    _CONSOLE_CLOSED = signal.SIGBREAK
+else:
+    _CONSOLE_CLOSED = signal.SIGHUP
+
 
 @click.command("serve")
 @with_settings(ServerSettings)
@@ -32,7 +37,7 @@ async def _serve(settings: ServerSettings) -> None:
 
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
     # `loop.add_signal_handler` does not exist on Windows.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK if sys.platform == "win32" else signal.SIGHUP):
+    for number in (signal.SIGINT, signal.SIGTERM, _CONSOLE_CLOSED):
         if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
     async with Server(settings) as server:

@@ -55,7 +55,7 @@ def logging_to_stderr(*, as_json: bool = False, level: int = logging.INFO) -> It
     render = [structlog.processors.format_exc_info, structlog.processors.JSONRenderer()] if as_json else [console]
     stamp = structlog.processors.TimeStamper("iso" if as_json else "%H:%M:%S", utc=as_json)
     structlog.configure(
-        processors=[_Throttle(), structlog.processors.add_log_level, stamp, *render],  # type: ignore[list-item]
+        processors=[_Throttle(), structlog.processors.add_log_level, stamp, *render],
         wrapper_class=structlog.make_filtering_bound_logger(level),
         logger_factory=lambda *_: logger,
     )

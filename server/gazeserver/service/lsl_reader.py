@@ -12,8 +12,7 @@ from pylsl.util import LostError
 from pylsl.util import TimeoutError as LslTimeoutError
 
 from gazeserver.errors import UserError
-from gazeserver.service.link import Arrival
-from gazeserver.service.lsl_rows import row_reader
+from gazeserver.service.lsl_rows import RowReader, row_reader
 from gazeserver.service.lsl_sender import LslSender
 from gazeserver_protocol.codec import ProtocolError
 from gazeserver_protocol.lsl_layout import EVENTS_SUFFIX
@@ -76,23 +75,19 @@ class LslReader(threading.Thread):
     def _gaze_taker(self, inlet: Any) -> Callable[[Any, float, float], None]:
         info = inlet.info(_CONNECT_S)
         labels = [label or "" for label in info.get_channel_labels() or []]
-        convert = _mapped(self._mapping, labels) if self._mapping else row_reader(labels, info.channel_count())
+        if self._mapping:
+            from gazeserver.recordings.live import MappedStream
+
+            convert: RowReader = MappedStream(self._mapping, labels or [""] * info.channel_count()).convert
+        else:
+            convert = row_reader(labels, info.channel_count())
 
         def take(row: Any, stamp: float, correction_s: float) -> None:
-            arrivals = [convert(row, stamp)]
-            # Reading ahead shows the scheduler which samples are already stale.
-            while inlet.samples_available() and len(arrivals) < _MAX_CHUNK:
-                row, next_stamp = inlet.pull_sample(0.0)
-                if row is None:
-                    break
-                arrivals.append(convert(row, stamp := next_stamp))
-            self.sender.take_gaze(arrivals, stamp + correction_s)
+            rows, stamps = [row], [stamp]
+            if inlet.samples_available():  # reading ahead shows the scheduler which samples are already stale
+                more_rows, more_stamps = inlet.pull_chunk(0.0, _MAX_CHUNK)
+                rows, stamps = rows + more_rows, stamps + more_stamps
+            if arrivals := convert(rows, stamps):
+                self.sender.take_gaze(arrivals, stamps[-1] + correction_s)
 
         return take
-
-
-def _mapped(mapping: Path, labels: list[str]) -> Callable[[list[float], float], Arrival]:
-    from gazeserver.recordings.live import MappedStream
-
-    stream = MappedStream(mapping, labels)
-    return lambda row, stamp: stream.convert([row], [stamp])[0]

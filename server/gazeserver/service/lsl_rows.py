@@ -1,6 +1,6 @@
 """Turning the rows of an LSL gaze stream into messages, by its channel labels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import count
 from operator import itemgetter
 
@@ -11,12 +11,12 @@ from gazeserver.service.link import Arrival
 from gazeserver_protocol.codec import ProtocolError, describe
 from gazeserver_protocol.lsl_layout import GAZE_CHANNELS, gaze_from_row
 
-RowReader = Callable[[list[float], float], Arrival]
+RowReader = Callable[[list[list[float]], list[float]], Sequence[Arrival]]
 _FILLERS = ["seq", "t", "valid", "head_qw", "zero"]
 
 
 def row_reader(labels: list[str], channel_count: int) -> RowReader:
-    """The reader takes a row and its LSL timestamp. Raises `UserError` if the stream has no gaze direction."""
+    """The reader takes rows and their LSL timestamps. Raises `UserError` if the stream has no gaze direction."""
     labels = [label.strip().lower() for label in labels]
     if not any(labels) and channel_count == len(GAZE_CHANNELS):
         labels = list(GAZE_CHANNELS)
@@ -34,4 +34,4 @@ def row_reader(labels: list[str], channel_count: int) -> RowReader:
         except ValidationError as error:
             return ProtocolError("bad_message", describe("gaze", error))
 
-    return read
+    return lambda rows, stamps: list(map(read, rows, stamps))

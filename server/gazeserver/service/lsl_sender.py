@@ -3,6 +3,7 @@
 import threading
 import time
 import uuid
+from collections.abc import Sequence
 
 from gazeserver.service.hub import Hub
 from gazeserver.service.link import Arrival
@@ -35,7 +36,7 @@ class LslSender:
                 self._hub.disconnected(self.link)
             self._uids[name] = uid
 
-    def take_gaze(self, arrivals: list[Arrival], last_stamp: float) -> None:
+    def take_gaze(self, arrivals: Sequence[Arrival], last_stamp: float) -> None:
         """`last_stamp` is the last sample's time on this machine's LSL clock."""
         if type(last := arrivals[-1]) is Gaze:
             self.link.lsl_ahead_s = last_stamp - last.t
@@ -63,7 +64,7 @@ class LslSender:
         with self._scheduler.lock:
             self._hub.refuse(self.link, error.error)
 
-    def _deliver(self, arrivals: list[Arrival]) -> None:
+    def _deliver(self, arrivals: Sequence[Arrival]) -> None:
         link, scheduler = self.link, self._scheduler
         while len(link.backlog) > _MAX_BACKLOG and not scheduler.finished:
             time.sleep(0.001)

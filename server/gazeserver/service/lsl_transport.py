@@ -8,7 +8,6 @@ from typing import Any
 
 import pylsl
 
-from gazeserver.errors import UserError
 from gazeserver.service.hub import Hub
 from gazeserver.service.log import log
 from gazeserver.service.lsl_link import LslLink
@@ -29,8 +28,10 @@ def serve_lsl(hub: Hub) -> Iterator[None]:
     if not (settings.lsl or settings.lsl_stream):
         yield
         return
-    if settings.lsl_mapping and not settings.lsl_mapping.is_file():
-        raise UserError(f"--lsl-mapping: there is no file {settings.lsl_mapping}")
+    if settings.lsl_mapping:
+        from gazeserver.recordings.mapping import load
+
+        load(settings.lsl_mapping)  # a wrong file is named now, not when its stream appears
     finder = _Finder(hub)
     finder.start()
     try:

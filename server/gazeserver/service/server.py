@@ -11,6 +11,7 @@ from gazeserver.core.session import Session
 from gazeserver.errors import UserError
 from gazeserver.monitor.app import serve_monitor
 from gazeserver.recordings import recorder
+from gazeserver.service.announce import Announcement, announced
 from gazeserver.service.hub import Hub
 from gazeserver.service.log import log
 from gazeserver.service.settings import ServerSettings
@@ -30,6 +31,7 @@ class Server:
     def __init__(self, settings: ServerSettings) -> None:
         self.settings = settings
         self.name = settings.name or socket.gethostname()
+        self.announcement: Announcement | None = None
 
     async def __aenter__(self) -> Self:
         settings = self.settings
@@ -46,9 +48,7 @@ class Server:
             if settings.lsl or settings.lsl_mirror or settings.lsl_stream:
                 await self._start_lsl(parts)
             if settings.lan:
-                from gazeserver.service.announce import announced
-
-                await parts.enter_async_context(announced(self.name, self.port))
+                self.announcement = await parts.enter_async_context(announced(self.name, self.port))
             parts.callback(self._say_goodbye)
             parts.callback(asyncio.create_task(keep_up(hub)).cancel)
             self._parts = parts.pop_all()

@@ -109,7 +109,7 @@ class _Transport:
             return error.with_traceback(None)  # a traceback would keep the frame alive while this waits its turn
 
     def _identify(self, peer: bytes, frame: zmq.Frame, known: ZmqLink | None) -> ZmqLink:
-        connection, address = self._connections.find(cast(int, frame.get(_SRCFD))), str(frame.get("Peer-Address"))
+        connection, address = self._connections.find(frame.get(_SRCFD)), str(frame.get("Peer-Address"))
         if known and known.connection is connection and known.address == address:
             return known
         if known:
