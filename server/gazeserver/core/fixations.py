@@ -1,20 +1,40 @@
-"""Streaming I-DT on timestamps, in the head's frame and the world's at once."""
+"""Streaming I-DT on timestamps, in the head's frame and the world's at once.
+
+Distances are chords between unit vectors, which for small angles are radians.
+"""
 
 from collections import deque
 from dataclasses import dataclass, field
-from math import degrees, dist, radians
+from math import degrees, dist, exp, radians
 
 from gazeserver.core.geometry import FORWARD, to_head, unit
 from gazeserver_protocol.messages import Quat, Vec3
 
-MIN_DURATION_S = 0.07
-MAX_GAP_S = 0.4
-REMEMBERED = 128
+MIN_DURATION_S = 0.045
+"""Between the trimmed edges: about 70 ms with them."""
+MAX_GAP_S = 0.5
+"""A blink or an excursion shorter than this is bridged if the gaze comes back."""
+MIN_STEP_S = 0.007
+"""Samples closer in time are skipped: a saccade's edge would be lost in their noise."""
+REPEAT = 2e-5
+MAX_HOLD_S = 0.15
+"""No slow tracker holds a value for this long, so a noiseless gaze that does is still."""
+JITTER_STEPS = 20
+# Each limit is a fixed part and a multiple of the tracker's noise.
+RADIUS, RADIUS_PER_NOISE = radians(0.35), 4.0
+CALM, CALM_PER_NOISE = radians(0.3), 3.0
+STILL, STILL_PER_NOISE = radians(0.05), 4.0
+MIN_NOISE, MAX_NOISE = radians(0.005), radians(0.7)
+WOBBLE_S = 0.0075
+"""How quickly the eye settles after a saccade."""
+HEAD_LAG_S = 0.02
+"""Trackers stamp the eye and the head this differently, so a head turn smears the gaze."""
+REMEMBERED = 64
 
 
 @dataclass(slots=True)
 class Dwell:
-    """A run of samples that stayed together. It is a fixation once it has an id."""
+    """Samples that stayed together. It is a fixation once it has an id."""
 
     start_s: float
     end_s: float
@@ -26,77 +46,128 @@ class Dwell:
     id: int | None = None
     ended: bool = False
 
+    def take(self, t_s: float, in_head: Vec3, in_world: Vec3, radius: float, still: bool) -> bool:
+        """Whether the sample belongs here. Only a still one extends the dwell, which trims a saccade's onset."""
+        head_gap, world_gap = dist(in_head, self.in_head), dist(in_world, self.in_world)
+        if head_gap > radius and world_gap > radius:
+            return False
+        if still:
+            self.count += 1
+            share = 1 / self.count
+            self.in_head = _toward(self.in_head, in_head, share)
+            self.in_world = _toward(self.in_world, in_world, share)
+            self.head_scatter += head_gap * head_gap * (1 - share)
+            self.world_scatter += world_gap * world_gap * (1 - share)
+            self.end_s = t_s
+        return True
+
     def centre(self, head_q: Quat) -> Vec3:
-        """The uncorrected centre as seen from the head now."""
+        """The uncorrected centre as the head sees it now, in whichever frame the eye was holding."""
         return unit(self.in_head if self.head_scatter < self.world_scatter else to_head(head_q, self.in_world))
 
     @property
     def dispersion_deg(self) -> float:
-        return degrees((min(self.head_scatter, self.world_scatter) / self.count) ** 0.5)
+        """The RMS distance from the centre."""
+        return degrees((abs(min(self.head_scatter, self.world_scatter)) / self.count) ** 0.5)
 
 
 @dataclass(slots=True)
 class FixationDetector:
-    dwell: Dwell | None = None
+    fixating: bool = False
     latest: Dwell | None = None
+    """The latest fixation, which may have ended."""
+    candidate: Dwell | None = None
     spans: deque[tuple[float, float]] = field(default_factory=deque)
+    """The start and end of the fixations that have ended."""
     next_id: int = 0
-    noise: float = radians(0.1)
-    previous: Vec3 = FORWARD
+    noise: float = radians(0.05)
+    """A running median of how much one step differs from the last. Unlike the step itself, pursuit does not raise it."""
+    steps: int = 0
+    moved: float = 0.0
+    wobble: float = 0.0
+    """The latest step, and what is left of those before."""
+    previous: tuple[float, Vec3, Vec3] | None = None
+    jitter_steps: int = 0
+    """Small steps inside fixations. Once a tracker has shown some, a value that stays the same is stuck rather than still."""
 
-    @property
-    def fixating(self) -> bool:
-        return self.dwell is not None and self.dwell.id is not None
+    def step(self, t_s: float, in_head: Vec3, in_world: Vec3) -> tuple[Dwell, ...]:
+        """The fixations that this valid sample ended or made known."""
+        if self.previous is None:
+            self.previous, self.candidate = (t_s, in_head, in_world), Dwell(t_s, t_s, in_head, in_world)
+            return ()
+        before_s, head_before, world_before = self.previous
+        elapsed_s = t_s - before_s
+        if elapsed_s < MIN_STEP_S:
+            return ()
+        head_step, world_step = dist(in_head, head_before), dist(in_world, world_before)
+        moved = head_step if head_step < world_step else world_step
+        if moved < REPEAT:
+            noisy = self.jitter_steps > JITTER_STEPS and self.noise > 2 * MIN_NOISE
+            slow = elapsed_s < MAX_HOLD_S and (self.moved >= REPEAT or not self.steps)
+            if noisy or slow:
+                return self.miss(t_s)
+        self._measure_noise(moved)
+        self.previous = t_s, in_head, in_world
+        self.wobble = moved + self.wobble * exp(-elapsed_s / WOBBLE_S)
 
-    def step(self, t_s: float, in_head: Vec3, in_world: Vec3) -> Dwell | None:
-        """The fixation that this sample made known or ended, if any."""
-        dwell = self.dwell
-        moved, self.previous = dist(in_head, self.previous), in_head
-        if moved > 1e-5:
-            self.noise *= 1.02 if moved > self.noise else 0.98
-        if dwell is not None and t_s - dwell.end_s < MAX_GAP_S:
-            head_gap, world_gap = dist(in_head, dwell.in_head), dist(in_world, dwell.in_world)
-            if min(head_gap, world_gap) < min(0.007 + 3 * self.noise, 0.1):
-                dwell.count += 1
-                share = 1 / dwell.count
-                dwell.in_head = _toward(dwell.in_head, in_head, share)
-                dwell.in_world = _toward(dwell.in_world, in_world, share)
-                dwell.head_scatter += head_gap * head_gap
-                dwell.world_scatter += world_gap * world_gap
-                dwell.end_s = t_s
-                if dwell.id is None and t_s - dwell.start_s >= MIN_DURATION_S:
-                    dwell.id, self.latest = self.next_id, dwell
-                    self.next_id += 1
-                    return dwell
-                return None
-        ended = self.end()
-        self.dwell = Dwell(t_s, t_s, in_head, in_world)
-        return ended
+        smear = abs(head_step - world_step) * HEAD_LAG_S / elapsed_s
+        radius = RADIUS + RADIUS_PER_NOISE * self.noise + smear
+        still = moved < STILL + STILL_PER_NOISE * self.noise + smear
+        news = self.miss(t_s)
+        latest = self.latest
+        if latest is not None and not latest.ended and latest.take(t_s, in_head, in_world, radius, still):
+            self.fixating, self.candidate = True, None
+            return news
+        self.fixating = False
+        candidate = self.candidate
+        if self.wobble > CALM + CALM_PER_NOISE * self.noise + smear:
+            self.candidate = None
+        elif candidate is None or elapsed_s > MAX_GAP_S or not candidate.take(t_s, in_head, in_world, radius, still):
+            self.candidate = Dwell(t_s, t_s, in_head, in_world)
+        elif candidate.end_s - candidate.start_s >= MIN_DURATION_S:
+            news += self._end()
+            candidate.id, self.next_id = self.next_id, self.next_id + 1
+            self.latest, self.candidate, self.fixating = candidate, None, True
+            return *news, candidate
+        return news
 
-    def miss(self, t_s: float) -> Dwell | None:
-        """An invalid sample ends the fixation once the gap is too long for a blink."""
-        return self.end() if self.dwell is not None and t_s - self.dwell.end_s >= MAX_GAP_S else None
+    def miss(self, t_s: float) -> tuple[Dwell, ...]:
+        """Time has passed. Ends the fixation if that was too long to bridge."""
+        return self._end() if self.latest is not None and t_s - self.latest.end_s > MAX_GAP_S else ()
 
-    def end(self) -> Dwell | None:
-        dwell, self.dwell = self.dwell, None
-        if dwell is None or dwell.id is None:
-            return None
-        dwell.ended, self.latest = True, dwell
-        self.spans.append((dwell.start_s, dwell.end_s))
-        if len(self.spans) > REMEMBERED:
-            self.spans.popleft()
-        return dwell
-
-    def forget(self) -> Dwell | None:
-        ended = self.end()
+    def forget(self) -> tuple[Dwell, ...]:
+        """Keep only what is known of the tracker."""
+        ended = self._end()
         self.spans.clear()
-        self.latest = None
+        self.latest = self.candidate = self.previous = None
         return ended
 
     def recent(self) -> list[tuple[float, float]]:
         """The start and end of each remembered fixation, oldest first."""
-        dwell = self.dwell
-        return [*self.spans, *([(dwell.start_s, dwell.end_s)] if dwell and dwell.id is not None else [])]
+        latest = self.latest
+        return [*self.spans, *([(latest.start_s, latest.end_s)] if latest and not latest.ended else [])]
+
+    def _measure_noise(self, moved: float) -> None:
+        self.steps += 1
+        factor = 1.02 + 2 / (self.steps + 4)
+        change, self.moved = abs(moved - self.moved), moved
+        if change > self.noise:
+            if self.noise < MAX_NOISE:
+                self.noise *= factor
+        elif self.noise > MIN_NOISE:
+            self.noise /= factor
+        if self.fixating and REPEAT < moved < RADIUS:
+            self.jitter_steps += 1
+
+    def _end(self) -> tuple[Dwell, ...]:
+        latest = self.latest
+        if latest is None or latest.ended:
+            return ()
+        latest.ended, self.fixating = True, False
+        self.spans.append((latest.start_s, latest.end_s))
+        if len(self.spans) > REMEMBERED:
+            self.spans.popleft()
+        return (latest,)
 
 
 def _toward(mean: Vec3, point: Vec3, share: float) -> Vec3:

@@ -2,18 +2,41 @@
 
 from dataclasses import dataclass
 
-from gazeserver_protocol.messages import Configure, Pointing
+from gazeserver.core.stored import Size
+from gazeserver_protocol.messages import Degrees, Pointing
 
-DEGREES_OF_TARGET_PER_ERROR = 3.0
+TARGET_PER_THRESHOLD = 3.0
 """Online-EYE's game pairs targets 4.5° wide with a threshold of 1.5°."""
+PAPER_SMALL_TARGET_DEG, PAPER_SMALL_THRESHOLD_DEG, PAPER_THRESHOLD_DEG = 3.0, 1.2, 1.5
+OFF_PER_THRESHOLD = 1.45
+LAST_PER_THRESHOLD = 1.0
+"""Gaze pointing does not turn on straight after a worse click than this."""
+
+
+@dataclass(slots=True, frozen=True)
+class Verdict:
+    """What a calibrator expects of the next click."""
+
+    mean_deg: Size
+    last_deg: Size = 0.0
+    as_in_paper: bool = False
+    """Compare it with the threshold and no more."""
+
+
+def threshold_for(target_size_deg: float, *, as_in_paper: bool) -> float:
+    if as_in_paper:
+        return PAPER_SMALL_THRESHOLD_DEG if target_size_deg < PAPER_SMALL_TARGET_DEG else PAPER_THRESHOLD_DEG
+    return target_size_deg / TARGET_PER_THRESHOLD
 
 
 @dataclass(slots=True)
 class PointingDecision:
     """Accuracy earns gaze pointing. The holds keep it off meanwhile, without forgetting that it was earned."""
 
-    threshold_deg: float
-    error_deg: float | None = None
+    threshold_deg: Size
+    asked_threshold_deg: Degrees | None = None
+    target_size_deg: Degrees | None = None
+    verdict: Verdict | None = None
     earned: bool = False
     operator: bool = False
     manual: bool = False
@@ -21,17 +44,24 @@ class PointingDecision:
     lost: bool = False
     on: bool = False
     told: tuple[str, float] | None = None
+    """The reason and the threshold that the client last heard."""
 
-    def judge(self, error_deg: float | None, hysteresis: float) -> None:
-        limit_deg = self.threshold_deg * (hysteresis if self.earned else 1.0)
-        self.error_deg, self.earned = error_deg, error_deg is not None and error_deg < limit_deg
+    def judge(self, verdict: Verdict | None) -> None:
+        self.verdict = verdict
+        if verdict is None:
+            self.earned = False
+        elif self.earned and not verdict.as_in_paper:
+            self.earned = verdict.mean_deg < self.threshold_deg * OFF_PER_THRESHOLD
+        else:
+            self.earned = max(verdict.mean_deg, verdict.last_deg / LAST_PER_THRESHOLD) < self.threshold_deg
 
-    def configure(self, wish: Configure, default_deg: float) -> None:
-        by_size = wish.target_size_deg and wish.target_size_deg / DEGREES_OF_TARGET_PER_ERROR
-        threshold_deg = wish.threshold_deg or by_size or default_deg
-        if threshold_deg != self.threshold_deg:
-            self.threshold_deg = threshold_deg
-            self.judge(self.error_deg, hysteresis=1.0)
+    def set_threshold(self, default_deg: float, *, as_in_paper: bool) -> None:
+        """From what the app has asked. What was earned under a looser threshold must meet the new one in full."""
+        by_size_deg = self.target_size_deg and threshold_for(self.target_size_deg, as_in_paper=as_in_paper)
+        threshold_deg = self.asked_threshold_deg or by_size_deg or default_deg
+        self.earned &= threshold_deg >= self.threshold_deg
+        self.threshold_deg = threshold_deg
+        self.judge(self.verdict)
 
     @property
     def reason(self) -> str:
@@ -39,21 +69,21 @@ class PointingDecision:
             (self.operator, "operator"),
             (self.manual, "manual"),
             (self.removed, "removed"),
-            (self.error_deg is None, "unproven"),
+            (self.verdict is None, "unproven"),
             (not self.earned, "inaccurate"),
             (self.lost, "tracking_lost"),
         )
         return next((reason for applies, reason in reasons if applies), "accurate")
 
     def message(self, t_s: float) -> Pointing:
-        return Pointing(
-            t=t_s, on=self.on, reason=self.reason, error_deg=self.error_deg, threshold_deg=self.threshold_deg
-        )
+        error_deg = self.verdict and self.verdict.mean_deg
+        return Pointing(t=t_s, on=self.on, reason=self.reason, error_deg=error_deg, threshold_deg=self.threshold_deg)
 
     def news(self, t_s: float) -> list[Pointing]:
         """Apply what has changed, and say so."""
         now = self.reason, self.threshold_deg
-        if now == self.told or (self.told is None and now[0] == "unproven"):
+        asked = self.asked_threshold_deg or self.target_size_deg
+        if now == self.told or (self.told is None and now[0] == "unproven" and not asked):
             return []
         self.told, self.on = now, now[0] == "accurate"
         return [self.message(t_s)]

@@ -1,41 +1,36 @@
 """One headset's session: timestamped messages in, messages out."""
 
-from math import dist
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
-from gazeserver.core import inputs
+from gazeserver.core import inputs, matching
 from gazeserver.core.calibration.base import Calibrator
+from gazeserver.core.calibration.rls import GATE_DEG
 from gazeserver.core.calibration.saved import SavedCalibration
 from gazeserver.core.calibration.settings import CalibratorName
+from gazeserver.core.checkpoints import StoredSession, read_checkpoint
+from gazeserver.core.clicks import Clicks
 from gazeserver.core.inputs import Checkpoint, SessionInput, Shed
-from gazeserver.core.matching import LATE_S, measure, pairs_behind
 from gazeserver.core.pointing import PointingDecision
 from gazeserver.core.ring import Ring
-from gazeserver.core.samples import Clock
 from gazeserver.core.settings import CoreSettings
 from gazeserver.core.stabilizers import make_stabilizer
 from gazeserver.core.stabilizers.settings import StabilizerName
 from gazeserver.core.stored import first_problem
-from gazeserver.core.tracker import Row, Tracker, TrackerState
+from gazeserver.core.tracker import Tracker
+from gazeserver.core.wearer import Wearer
+from gazeserver.errors import UserError
 from gazeserver_protocol import messages
-from gazeserver_protocol.messages import Click, ClickOutcome, Error, Gaze, SessionReply
+from gazeserver_protocol.messages import Click, Error, Gaze, SessionReply
 
-REMEMBERED_CLICKS = 256
-
-
-class _Stored(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
-    version: Literal[1] = 1
-    stabilizer: StabilizerName
-    calibrator: CalibratorName
-    participant: str
-    tracker: TrackerState
-    rows: list[Row]
-    learned: Calibrator
-    pointing: PointingDecision
-    outcomes: list[ClickOutcome]
+SMALL_RECENTRE_DEG = 1.0
+_REFUSALS = {
+    "recentre": "recentre_failed",
+    "load_calibration": "profile_refused",
+    "switch_method": "switch_failed",
+    "checkpoint": "bad_checkpoint",
+}
 
 
 class Session:
@@ -43,15 +38,18 @@ class Session:
 
     def __init__(self, settings: CoreSettings) -> None:
         self.settings = settings
-        self.participant = ""
-        self._calibrator = Calibrator()
+        self._wearer = Wearer()
+        self._clicks = Clicks()
         self._pointing = PointingDecision(settings.threshold_deg)
         self._tracker = Tracker(settings, self._calibrator.grid())
-        self._outcomes: dict[int | str, ClickOutcome] = {}
+
+    @property
+    def participant(self) -> str:
+        return self._wearer.learned.participant
 
     @property
     def t_s(self) -> float:
-        """The latest device time."""
+        """The device's time at the latest gaze sample."""
         return self._tracker.state.clock.t_s or 0.0
 
     @property
@@ -62,18 +60,26 @@ class Session:
     def model_sha256(self) -> str | None:
         return self._tracker.stabilizer.model_sha256
 
+    @property
+    def _calibrator(self) -> Calibrator:
+        return self._wearer.learned.calibrator(self.settings)
+
     def handle(self, message: SessionInput, shed: Shed = Shed.NOTHING) -> list[SessionReply]:
+        """The answer to a gaze or a click comes first in the list. What is refused changes nothing."""
         if type(message) is Gaze:
             replies = self._tracker.step(message, shed, self._pointing)
             if self._tracker.was_absent:
                 self._tracker.was_absent = False
                 replies += self._doubt()
             return replies
-        return [*self._event(message), *self._pointing.news(getattr(message, "t", self.t_s))]
+        try:
+            return [*self._event(message), *self._pointing.news(self.t_s)]
+        except UserError as error:
+            return [Error(code=_REFUSALS[message.type], message=str(error))]
 
     def status(self) -> list[SessionReply]:
         """What a client that has just connected must be told."""
-        if not self._calibrator.clicks and self._pointing.told is None:
+        if self._calibrator.fresh and self._pointing.told is None:
             return []
         grid = self._tracker.grid
         return [grid.message(self.t_s, "resumed", self._calibrator.clicks), self._pointing.message(self.t_s)]
@@ -89,120 +95,130 @@ class Session:
         ).model_dump(mode="json")
 
     def checkpoint(self) -> Checkpoint:
-        stored = _Stored(
+        stored = StoredSession.model_construct(
             stabilizer=self.settings.stabilizer,
             calibrator=self.settings.calibrator,
-            participant=self.participant,
             tracker=self._tracker.state,
             rows=self._tracker.recent_rows(),
-            learned=self._calibrator,
+            wearer=self._wearer,
             pointing=self._pointing,
-            outcomes=list(self._outcomes.values()),
+            clicks=self._clicks,
         )
         return Checkpoint(state=stored.model_dump(mode="json"))
 
     def _event(self, message: SessionInput) -> list[SessionReply]:
+        pointing = self._pointing
         match message:
+            case messages.PointerPose() | messages.Hover() | messages.Annotation():
+                pass
             case Click():
-                return self._click(message)
+                if known := self._clicks.outcome_of(message):
+                    return [known]
+                outcome, reason = self._clicks.take(message, self._tracker, self._wearer, self.settings)
+                return [outcome, *self._publish(reason, only_changes=True)]
             case messages.Override():
-                self._pointing.manual = message.manual
+                pointing.manual = message.manual
             case inputs.ForceController():
-                self._pointing.operator = message.forced
+                pointing.operator = message.forced
             case messages.Configure():
                 self._tracker.state.cursor = message.cursor
-                self._pointing.configure(message, self.settings.threshold_deg)
+                pointing.asked_threshold_deg, pointing.target_size_deg = message.threshold_deg, message.target_size_deg
+                self._set_threshold()
             case messages.Worn():
-                self._pointing.removed = not message.worn
+                pointing.removed = not message.worn
                 return [] if message.worn else self._doubt()
             case messages.OriginChanged():
                 return [*self._tracker.forget()]
             case messages.ResetCalibration():
-                return self._reset()
-            case messages.Participant() | inputs.NextParticipant():
-                if isinstance(message, inputs.NextParticipant) or message.participant != self.participant:
-                    self.participant = message.participant
-                    return self._reset()
+                self._wearer.start_afresh(self.participant)
+                return self._publish("reset")
+            case messages.Participant() if message.participant != self.participant:
+                return [*self._tracker.forget(), *self._rename(message.participant)]
+            case inputs.NextParticipant():
+                self._wearer.start_afresh(message.participant)
+                return [*self._tracker.forget(), *self._publish("reset")]
             case inputs.AppRestarted():
-                self._tracker.forget()
-                self._tracker.state.clock, self._tracker.state.seen_s = Clock(), None
-                self._outcomes.clear()
-                same, self.participant = message.participant == self.participant != "", message.participant
-                return [] if not self._calibrator.clicks else self._doubt() if same else self._reset()
+                self._tracker.restart()
+                self._clicks = Clicks()
+                self._pointing = PointingDecision(
+                    self.settings.threshold_deg, operator=pointing.operator, told=pointing.told
+                )
+                return self._rename(message.participant)
             case messages.Recentre():
-                rows = self.ring.between(message.t - LATE_S, message.t)
-                pair = measure(Click(id=0, t=message.t, target=message.target or (0, 0, 1e6)), rows)
-                if pair is None:
-                    return [Error(code="no_gaze", message="There was no gaze to recentre on.")]
-                gaze = self._tracker.grid.correct(pair.gaze)
-                self._calibrator.shift((pair.target[0] - gaze[0], pair.target[1] - gaze[1]))
-                return self._publish("recentred")
+                return self._recentre(message)
             case inputs.SwitchMethod():
+                changed = message.calibrator not in (None, self.settings.calibrator)
                 self._switch(message.stabilizer, message.calibrator)
-                return self._reset() if message.calibrator else []
+                self._set_threshold()
+                if changed:
+                    self._calibrator.doubt()
+                    return self._publish("reset" if self._calibrator.fresh else "restored")
             case inputs.LoadCalibration():
-                self._calibrator = Calibrator()
-                self._calibrator.adopt(SavedCalibration.model_validate(message.calibration))
-                return self._publish("loaded")
+                return self._load(message)
             case Checkpoint():
-                try:
-                    stored = _Stored.model_validate(message.state)
-                except ValidationError as error:
-                    return [Error(code="bad_checkpoint", message=f"The checkpoint is damaged: {first_problem(error)}")]
+                stored = read_checkpoint(message.state)
                 self._switch(stored.stabilizer, stored.calibrator)
-                self.participant, self._calibrator, self._pointing = stored.participant, stored.learned, stored.pointing
-                self._outcomes = {outcome.id: outcome for outcome in stored.outcomes}
+                self._wearer, self._pointing, self._clicks = stored.wearer, stored.pointing, stored.clicks
                 self._tracker.resume(stored.tracker, stored.rows, self._calibrator.grid())
         return []
 
+    def _rename(self, participant: str) -> list[SessionReply]:
+        reason = self._wearer.name(participant)
+        self._calibrator.doubt()
+        return self._publish(reason, only_changes=True)
+
+    def _recentre(self, message: messages.Recentre) -> list[SessionReply]:
+        self._need_calibrator()
+        tracker = self._tracker
+        look = Click(id=0, t=message.t, target=message.target or tracker.far_ahead(), head_locked=not message.target)
+        pair = matching.latest(look, tracker.state.fixations.recent(), self.ring)
+        if pair is None:
+            raise UserError("The gaze was not resting on anything. Look at the point, and recentre again.")
+        if pair.error_deg() > GATE_DEG:
+            raise UserError(f"The gaze was {pair.error_deg():.0f}° from the point. Look at it, and recentre again.")
+        self._calibrator.recentre(pair)
+        if pair.error_deg(tracker.grid) > SMALL_RECENTRE_DEG:
+            self._calibrator.doubt()
+        return self._publish("recentred")
+
+    def _load(self, message: inputs.LoadCalibration) -> list[SessionReply]:
+        self._need_calibrator()
+        try:
+            saved = SavedCalibration.model_validate(message.calibration)
+        except ValidationError as error:
+            raise UserError(f"Profile {message.name!r} is damaged ({first_problem(error)}).") from None
+        if saved.participant not in ("", self.participant):
+            raise UserError(f"Profile {message.name!r} belongs to participant {saved.participant!r}.")
+        self._wearer.start_afresh(self.participant)
+        self._calibrator.adopt(saved)
+        return self._publish("loaded")
+
+    def _need_calibrator(self) -> None:
+        if self.settings.calibrator == "none":
+            raise UserError("The server runs with `--calibrator none`, so it corrects nothing.")
+
     def _switch(self, stabilizer: StabilizerName | None, calibrator: CalibratorName | None) -> None:
         old = self.settings
-        self.settings = old.model_copy(
+        new = old.model_copy(
             update={"stabilizer": stabilizer or old.stabilizer, "calibrator": calibrator or old.calibrator}
         )
-        if self.settings.stabilizer != old.stabilizer:
-            self._tracker.stabilizer = make_stabilizer(self.settings, self.ring)
+        if new.stabilizer != old.stabilizer:
+            self._tracker.stabilizer = make_stabilizer(new, self.ring)
+        self.settings = new
 
-    def _click(self, click: Click) -> list[SessionReply]:
-        if click.id in self._outcomes:
-            return [self._outcomes[click.id]]
-        grid = self._tracker.grid
-        pairs = pairs_behind(click, self._tracker.state.fixations.recent(), self.ring)
-        replies: list[SessionReply] = []
-        if not pairs:
-            reason = "no_fixation" if len(self.ring.between(click.t - LATE_S, click.t)) else "no_gaze"
-            outcome = ClickOutcome(id=click.id, t=click.t, used=False, reason=reason)
-        else:
-            pair = min(pairs, key=lambda pair: dist(grid.correct(pair.gaze), pair.target))
-            error_deg = dist(grid.correct(pair.gaze), pair.target)
-            reason = "moving_target" if click.moving else "do_not_learn"
-            if click.learn and not click.moving:
-                reason = self._calibrator.learn(pair, error_deg, self.settings)
-                replies = self._publish("click")
-            outcome = ClickOutcome(
-                id=click.id,
-                t=click.t,
-                used=reason == "learned",
-                reason=reason,
-                error_deg=error_deg,
-                raw_error_deg=dist(pair.gaze, pair.target),
-                target_deg=pair.target,
-                gaze_deg=grid.correct(pair.gaze),
-            )
-        self._outcomes[click.id] = outcome
-        if len(self._outcomes) > REMEMBERED_CLICKS:
-            del self._outcomes[next(iter(self._outcomes))]
-        return [outcome, *replies]
-
-    def _reset(self) -> list[SessionReply]:
-        self._calibrator = Calibrator()
-        return self._publish("reset")
+    def _set_threshold(self) -> None:
+        self._pointing.set_threshold(self.settings.threshold_deg, as_in_paper=self.settings.calibrator == "online-eye")
 
     def _doubt(self) -> list[SessionReply]:
         self._calibrator.doubt()
-        return self._publish("doubted")
+        return self._publish("doubted", only_changes=True)
 
-    def _publish(self, reason: str) -> list[SessionReply]:
-        self._tracker.use(self._calibrator.grid())
-        self._pointing.judge(self._calibrator.expected_error_deg(), hysteresis=1.3)
-        return [self._tracker.grid.message(self.t_s, reason, self._calibrator.clicks)]
+    def _publish(self, reason: str, *, only_changes: bool = False) -> list[SessionReply]:
+        """Put the calibrator's state to use."""
+        calibrator = self._calibrator
+        self._pointing.judge(calibrator.verdict())
+        grid = calibrator.grid()
+        if only_changes and grid.same_as(self._tracker.grid):
+            return []
+        self._tracker.use(grid)
+        return [grid.message(self.t_s, reason, calibrator.clicks)]

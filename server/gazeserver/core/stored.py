@@ -1,37 +1,46 @@
 """State is kept in dataclasses, so that pydantic can store and check it. These are the fields that need help."""
 
-from typing import Annotated, Any
+import base64
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import GetPydanticSchema, ValidationError
+from pydantic import Field, GetPydanticSchema, PlainSerializer, ValidationError
 from pydantic_core import core_schema
 
 MAX_MAGNITUDE = 1e6
 
 
-def _array(value: Any) -> NDArray[np.float64]:
-    try:
-        array = np.array(value, dtype=np.float64)
-    except (TypeError, OverflowError) as error:
-        raise ValueError("is not an array of numbers") from error
+def _pack(array: NDArray[np.float64]) -> tuple[tuple[int, ...], str]:
+    return array.shape, base64.b64encode(array.astype("<f8").tobytes()).decode()
+
+
+def _unpack(packed: tuple[tuple[int, ...], str]) -> NDArray[np.float64]:
+    shape, text = packed
+    array = np.frombuffer(base64.b64decode(text), "<f8").astype(np.float64).reshape(shape)
     if not (np.abs(array) < MAX_MAGNITUDE).all():
         raise ValueError("holds a number that is out of range")
     return array
 
 
+_PACKED = tuple[tuple[Annotated[int, Field(ge=0, le=1000)], ...], str]
 Array = Annotated[
     NDArray[np.float64],
-    GetPydanticSchema(
-        lambda *_: core_schema.no_info_plain_validator_function(
-            _array, serialization=core_schema.plain_serializer_function_ser_schema(np.ndarray.tolist)
-        )
-    ),
+    GetPydanticSchema(lambda _, handler: core_schema.no_info_after_validator_function(_unpack, handler(_PACKED))),
+    PlainSerializer(_pack),
 ]
-Angles = tuple[float, float]
+Angle = Annotated[float, Field(ge=-180, le=180, allow_inf_nan=False)]
+Angles = tuple[Angle, Angle]
 """Azimuth and elevation in the head's frame, in degrees."""
+Size = Annotated[float, Field(ge=0, le=MAX_MAGNITUDE)]
+Tally = Annotated[int, Field(ge=0, lt=2**53)]
+
+
+def expect_shape(array: NDArray[np.float64], *shape: int) -> None:
+    if array.shape != shape:
+        raise ValueError(f"has shape {array.shape} in place of {shape}")
 
 
 def first_problem(error: ValidationError) -> str:
     problem = error.errors()[0]
-    return f"{'.'.join(map(str, problem['loc'])) or 'it'}: {problem['msg']}"
+    return f"{'.'.join(map(str, problem['loc'])) or 'content'}: {problem['msg']}"

@@ -20,6 +20,7 @@ LOST_S = 0.6
 ABSENT_S = 15.0
 """Without gaze for this long, the headset may have been off."""
 LARGE_CHANGE_DEG = 0.3
+FAR_M = 9e6
 CARRIED_S, MAX_CARRIED_ROWS = 1.5, 400
 """How much of the ring a checkpoint holds."""
 
@@ -63,7 +64,7 @@ class Tracker:
                 replies.append(Error(code="time_backwards", message=text))
         elif state.back_from_absence:  # Only a second sample shows that the leap was not one wild timestamp.
             state.back_from_absence, self.was_absent = False, True
-            pointing.judge(None, hysteresis=1.0)
+            pointing.judge(None)
 
         unseen_s = 0.0 if state.seen_s is None else t_s - state.seen_s
         if sample is None:
@@ -84,8 +85,8 @@ class Tracker:
             if state.cursor == "fixation" and (latest := state.fixations.latest):
                 state.direction = self._centre(latest)
 
-        if changed is not None:
-            replies.append(self._fixation(changed))
+        if changed:
+            replies += map(self._fixation, changed)
         if lost != pointing.lost or self.was_absent:
             pointing.lost = lost
             replies += pointing.news(t_s)
@@ -114,7 +115,16 @@ class Tracker:
         ended = self.state.fixations.forget()
         self.ring.clear()
         self.stabilizer.reset()
-        return [self._fixation(ended)] if ended else []
+        return [self._fixation(fixation) for fixation in ended]
+
+    def restart(self) -> None:
+        """For a new run of the app, with its own clock and wishes."""
+        self.forget()
+        self.state = TrackerState()
+
+    def far_ahead(self) -> Vec3:
+        x, y, z = to_world(self.state.head_q, FORWARD)
+        return x * FAR_M, y * FAR_M, z * FAR_M
 
     def recent_rows(self) -> list[Row]:
         t_s = self.state.seen_s or 0.0

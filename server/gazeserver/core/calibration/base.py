@@ -1,56 +1,84 @@
 """What a session asks of a calibrator."""
 
 from dataclasses import dataclass, field
-from statistics import fmean
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field
 
+from gazeserver.core.calibration.accuracy import Accuracy
 from gazeserver.core.calibration.grid import NODES, Grid
 from gazeserver.core.calibration.saved import MAX_PLACES, SavedCalibration
 from gazeserver.core.calibration.settings import CalibrationSettings
 from gazeserver.core.matching import Pair
-from gazeserver.core.stored import Angles, Array
+from gazeserver.core.pointing import Verdict
+from gazeserver.core.stored import Angles, Array, Size, Tally
 
-Lesson = Literal["learned", "slip", "batched", "outlier", "too_far", "no_calibrator"]
+Lesson = Literal["learned", "slip", "batched", "outlier", "too_far", "no_calibrator", "gaze_biased"]
+
+# The radius is a sum of squares, whose factors were fitted to hold 90% of real errors.
+PER_TYPICAL, PER_ECCENTRICITY, PER_VARIANCE, PER_SLIP_CHANCE, FLOOR_DEG2 = 3.2, 1.5, 2.0, 10.0, 0.7
+_ECCENTRICITY = np.square(NODES / 20).sum(axis=1)
+UNKNOWN_DEG2, REACH_DEG = 4.0, 30.0
 
 
 @dataclass
 class Calibrator:
-    clicks: int = 0
-    places: list[Angles] = field(default_factory=list)
-    errors_deg: list[float] = field(default_factory=list)
-    weights: Array = field(default_factory=lambda: np.zeros((3, 2)))
-    covariance: Array = field(default_factory=lambda: np.diag([9.0, 0.004, 0.004]))
+    """Corrects nothing and only scores the clicks, as `--calibrator none`. The others extend it."""
+
+    clicks: Tally = 0
+    places: Annotated[list[Angles], Field(max_length=MAX_PLACES)] = field(default_factory=list)
+    """The uncorrected gaze at the latest clicks."""
+    accuracy: Accuracy = field(default_factory=Accuracy)
+    batch: list[tuple[Pair, Size]] = field(default_factory=list)
+    """Clicks that wait to be learned from, with their errors."""
 
     def learn(self, pair: Pair, error_deg: float, settings: CalibrationSettings) -> Lesson:
-        self.errors_deg = [*self.errors_deg[-3:], error_deg]
-        if settings.calibrator == "none":
-            return "no_calibrator"
-        if error_deg > 10:
-            return "too_far"
-        x = np.array([1.0, *pair.gaze])
-        spread = self.covariance @ x
-        gain = spread / (1 + x @ spread)
-        self.weights = self.weights + np.outer(gain, np.subtract(pair.target, pair.gaze) - x @ self.weights)
-        self.covariance = self.covariance - np.outer(gain, spread) + np.diag([0.05, 0, 0])
-        self.clicks += 1
-        self.places = [*self.places[1 - MAX_PLACES :], pair.gaze]
-        return "learned"
+        self.accuracy.observe(error_deg)
+        self._cover(pair)
+        return "no_calibrator"
 
-    def expected_error_deg(self) -> float | None:
-        return fmean(self.errors_deg) if len(self.errors_deg) >= 3 else None
+    def verdict(self) -> Verdict | None:
+        mean_deg = self.accuracy.mean_deg
+        return None if mean_deg is None else Verdict(mean_deg, self.accuracy.last_deg)
 
     def grid(self) -> Grid:
-        correction = np.column_stack([np.ones(len(NODES)), NODES]) @ self.weights
-        return Grid(correction, np.full(len(NODES), 1.8 * (self.expected_error_deg() or 3.0)))
+        accuracy = self.accuracy
+        squared = (
+            accuracy.typical_deg**2 * (PER_TYPICAL + PER_ECCENTRICITY * _ECCENTRICITY)
+            + PER_VARIANCE * self._variance_deg2()
+            + (PER_SLIP_CHANCE * accuracy.slip_chance + FLOOR_DEG2)
+        )
+        return Grid(self._correction_deg(), np.sqrt(squared))
 
     def doubt(self) -> None:
-        self.errors_deg = []
+        """Keep the correction, but no longer count on it."""
+        self.accuracy, self.batch = Accuracy(), []
 
-    def shift(self, by: Angles) -> None:
-        self.weights[0] += by
+    def recentre(self, pair: Pair) -> None:
+        """Move the whole correction so that it is exact for this pair."""
 
     def adopt(self, saved: SavedCalibration) -> None:
+        """Start from a profile, in doubt."""
         self.clicks, self.places = saved.clicks, list(saved.places_deg)
-        self.weights = np.linalg.lstsq(np.column_stack([np.ones(len(NODES)), NODES]), saved.correction_deg)[0]
+        self.doubt()
+
+    @property
+    def fresh(self) -> bool:
+        return not (self.places or self.batch or self._correction_deg().any())
+
+    def _cover(self, pair: Pair) -> None:
+        self.places = [*self.places[1 - MAX_PLACES :], pair.gaze]
+
+    def _correction_deg(self) -> Array:
+        """What to add at each node."""
+        return np.zeros(NODES.shape)
+
+    def _variance_deg2(self) -> Array:
+        """How unsure the correction is at each node, on one axis: here, by the distance to the nearest click."""
+        if not self.places:
+            return np.full(len(NODES), UNKNOWN_DEG2)
+        azimuths, elevations = np.transpose(self.places)
+        nearest_deg2 = ((NODES[:, :1] - azimuths) ** 2 + (NODES[:, 1:] - elevations) ** 2).min(axis=1)
+        variance: Array = UNKNOWN_DEG2 * (nearest_deg2 / REACH_DEG**2 + 1 / (1 + self.accuracy.clicks) ** 2)
+        return variance

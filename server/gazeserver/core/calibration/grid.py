@@ -10,6 +10,7 @@ _AXIS = START_DEG + STEP_DEG * np.arange(SIZE)
 NODES = np.stack(np.meshgrid(_AXIS, _AXIS), axis=-1).reshape(-1, 2)
 """Azimuth and elevation of each node, row by row."""
 _LAST = float(SIZE - 1)
+MAX_CORRECTION_DEG = MAX_RADIUS_DEG = 45.0
 
 
 def corners(azimuth_deg: float, elevation_deg: float) -> tuple[int, float, float, float, float]:
@@ -33,9 +34,13 @@ def interpolate(at_nodes: Array, place: Angles) -> Array:
 
 class Grid:
     def __init__(self, correction_deg: Array, radius_deg: Array) -> None:
+        correction_deg = correction_deg.clip(-MAX_CORRECTION_DEG, MAX_CORRECTION_DEG)
         self.azimuth_deg: list[float] = correction_deg[:, 0].tolist()
         self.elevation_deg: list[float] = correction_deg[:, 1].tolist()
-        self.radius_deg: list[float] = radius_deg.tolist()
+        self.radius_deg: list[float] = radius_deg.clip(0, MAX_RADIUS_DEG).tolist()
+
+    def same_as(self, other: "Grid") -> bool:
+        return vars(self) == vars(other)
 
     def apply(self, azimuth_deg: float, elevation_deg: float) -> tuple[float, float, float]:
         """The corrected azimuth and elevation, and the error radius there."""

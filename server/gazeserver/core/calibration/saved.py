@@ -1,25 +1,24 @@
 """A calibration as profiles hold it: a correction grid and where it was learned, whatever the model."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
 from gazeserver.core.calibration import grid
-from gazeserver.core.stored import Array
+from gazeserver.core.stored import Angle, Angles, Array, Tally
 
 MAX_PLACES = 48
-Angle = Annotated[float, Field(ge=-180, le=180, allow_inf_nan=False)]
 
 
-class SavedCalibration(BaseModel, frozen=True):
+class SavedCalibration(BaseModel, frozen=True, defer_build=True):
     version: Literal[1] = 1
     """Version 1 has the nodes of `grid.NODES`."""
     participant: str
-    clicks: int = Field(ge=0, lt=2**53)
+    clicks: Tally
     azimuth_deg: list[Angle]
     elevation_deg: list[Angle]
-    places_deg: list[tuple[Angle, Angle]] = Field(max_length=MAX_PLACES)
+    places_deg: list[Angles] = Field(max_length=MAX_PLACES)
     """The uncorrected gaze at the latest clicks."""
 
     @model_validator(mode="after")

@@ -1,0 +1,45 @@
+"""How accurate the calibrated gaze is, judged by errors measured before each click was learned from."""
+
+from dataclasses import dataclass
+from math import sqrt
+from typing import Annotated
+
+from pydantic import Field
+
+from gazeserver.core.stored import Size, Tally
+
+PRIOR_DEG, PRIOR_WEIGHT = 1.0, 1.0
+DECAY = 0.8
+MIN_CLICKS = 2
+MEAN_PER_TYPICAL = 1.25
+SLIP_DEG2 = 7.0
+
+
+@dataclass(slots=True)
+class Accuracy:
+    """A fading mean of the errors' square roots, which one stray click moves little."""
+
+    root: Size = PRIOR_DEG**0.5
+    weight: Annotated[float, Field(gt=0)] = PRIOR_WEIGHT
+    clicks: Tally = 0
+    last_deg: Size = 0.0
+    slip_chance: Size = 0.0
+    """That the headset slipped just before the last click. The next click settles it."""
+
+    def observe(self, error_deg: float, *, recurring: float = 1.0, slip_chance: float = 0.0) -> None:
+        """`recurring` is the share of the error that learning from this click will not remove."""
+        self.weight = DECAY * self.weight + 1
+        self.root += (sqrt(error_deg * recurring) - self.root) / self.weight
+        self.clicks += 1
+        self.last_deg, self.slip_chance = error_deg, slip_chance
+
+    @property
+    def typical_deg(self) -> float:
+        return self.root**2
+
+    @property
+    def mean_deg(self) -> float | None:
+        """The error to expect of the next click, once there is evidence."""
+        if self.clicks < MIN_CLICKS:
+            return None
+        return MEAN_PER_TYPICAL * sqrt(self.typical_deg**2 + SLIP_DEG2 * self.slip_chance)

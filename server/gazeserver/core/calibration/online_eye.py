@@ -1,0 +1,81 @@
+"""Online-EYE's calibration as published, with its covariance bounded."""
+
+from dataclasses import dataclass, field
+from statistics import fmean
+
+import numpy as np
+
+from gazeserver.core.calibration.base import Calibrator, Lesson
+from gazeserver.core.calibration.grid import NODES
+from gazeserver.core.calibration.saved import SavedCalibration
+from gazeserver.core.calibration.settings import CalibrationSettings
+from gazeserver.core.matching import Pair
+from gazeserver.core.pointing import Verdict
+from gazeserver.core.stored import Array, Size, expect_shape
+
+GATE_DEG = 10.0
+FIRST_BATCH, BATCH = 4, 3
+FORGETTING = np.linspace(0.95, 0.45, 10)
+MIN_VARIANCE, MAX_VARIANCE = 1e-9, 1e3
+"""Each batch multiplies the variance that its clicks do not excite by 10^5, so unbounded it soon overflows."""
+MAX_WEIGHT = 1e3
+_DESIGN = np.column_stack([NODES, np.ones(len(NODES))])
+
+
+@dataclass
+class OnlineEye(Calibrator):
+    """An affine RLS for each axis. Both see the same gaze, so they share one covariance."""
+
+    weights: Array = field(default_factory=lambda: np.eye(3, 2))
+    covariance: Array = field(default_factory=lambda: np.eye(3))
+    batch_error_deg: Size | None = None
+
+    def __post_init__(self) -> None:
+        expect_shape(self.weights, 3, 2)
+        expect_shape(self.covariance, 3, 3)
+
+    def learn(self, pair: Pair, error_deg: float, settings: CalibrationSettings) -> Lesson:
+        # The uncorrected gaze may pass the gate too, or one bad batch would shut out every later click.
+        if min(error_deg, pair.error_deg()) >= GATE_DEG:
+            return "too_far"
+        self.accuracy.observe(error_deg)
+        self.batch.append((pair, error_deg))
+        if len(self.batch) < (BATCH if self.clicks else FIRST_BATCH):
+            return "batched"
+        batch, self.batch = self.batch, []
+        self.batch_error_deg = fmean(error for _, error in batch)
+        self.clicks += len(batch)
+        for pair, _ in batch:
+            self._cover(pair)
+        self._fit([(np.array([*pair.gaze, 1.0]), np.array(pair.target)) for pair, _ in batch])
+        return "learned"
+
+    def verdict(self) -> Verdict | None:
+        return None if self.batch_error_deg is None else Verdict(self.batch_error_deg, as_in_paper=True)
+
+    def doubt(self) -> None:
+        super().doubt()
+        self.batch_error_deg = None
+
+    def recentre(self, pair: Pair) -> None:
+        self.weights[2] += pair.target - np.array([*pair.gaze, 1.0]) @ self.weights
+
+    def adopt(self, saved: SavedCalibration) -> None:
+        super().adopt(saved)
+        self.weights = np.linalg.lstsq(_DESIGN, NODES + saved.correction_deg)[0]
+
+    def _fit(self, batch: list[tuple[Array, Array]]) -> None:
+        weights, covariance = self.weights, self.covariance
+        for factor in FORGETTING:
+            variances, axes = np.linalg.eigh(covariance)
+            covariance = (axes * variances.clip(MIN_VARIANCE, MAX_VARIANCE)) @ axes.T
+            for gaze, target in batch:
+                covariance = covariance / factor
+                spread = covariance @ gaze
+                gain = spread[:, None] / (1 + gaze @ spread)
+                weights = weights + gain * (target - gaze @ weights)
+                covariance = covariance - gain * spread
+        self.weights, self.covariance = weights.clip(-MAX_WEIGHT, MAX_WEIGHT), covariance
+
+    def _correction_deg(self) -> Array:
+        return _DESIGN @ self.weights - NODES

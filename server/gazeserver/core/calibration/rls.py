@@ -1,0 +1,76 @@
+"""The default calibrator: forgetting-factor RLS that is anchored, robust, and ready for a slip."""
+
+from dataclasses import dataclass, field
+from math import exp
+
+from gazeserver.core.calibration.base import UNKNOWN_DEG2, Calibrator, Lesson
+from gazeserver.core.calibration.hypotheses import REFITTED, SLIPPED, STRAY, Hypotheses
+from gazeserver.core.calibration.saved import SavedCalibration
+from gazeserver.core.calibration.settings import CalibrationSettings
+from gazeserver.core.matching import Pair
+from gazeserver.core.stored import Array, Tally
+from gazeserver_protocol.messages import Seconds
+
+GATE_DEG, RAW_GATE_DEG = 30.0, 45.0
+SLIP_CHANCE, DOUBTED_SLIP_CHANCE = 0.03, 0.5
+SLIP_TIME_S = 300.0
+"""The longer since the last click, the likelier a slip."""
+RECURRING_POWER = -0.15
+
+
+@dataclass
+class Rls(Calibrator):
+    filters: Hypotheses = field(default_factory=Hypotheses)
+    last_click_s: Seconds | None = None
+    doubted: bool = False
+    since_slip: Tally = 1000
+    """Clicks since the last slip that was announced."""
+
+    def learn(self, pair: Pair, error_deg: float, settings: CalibrationSettings) -> Lesson:
+        if error_deg > GATE_DEG or pair.error_deg() > RAW_GATE_DEG:
+            return "too_far"
+        self.batch.append((pair, error_deg))
+        if len(self.batch) < settings.batch_size:
+            return "batched"
+        batch, self.batch = self.batch, []
+        lessons = [self._update(pair, error_deg, settings.forgetting) for pair, error_deg in batch]
+        return "slip" if "slip" in lessons else lessons[-1]
+
+    def doubt(self) -> None:
+        super().doubt()
+        self.doubted = not self.fresh
+
+    def recentre(self, pair: Pair) -> None:
+        self.filters.recentre(pair)
+
+    def adopt(self, saved: SavedCalibration) -> None:
+        self.filters = Hypotheses.fitted(saved.correction_deg, saved.places_deg)
+        super().adopt(saved)
+
+    def _update(self, pair: Pair, error_deg: float, forgetting: float) -> Lesson:
+        waited_s = 0.0 if self.last_click_s is None else max(pair.t_s - self.last_click_s, 0.0)
+        stale = 1.0 if self.doubted else 1 - exp(-waited_s / SLIP_TIME_S)
+        self.last_click_s, self.doubted = pair.t_s, False
+        self.filters.forget(forgetting)
+        readings, ignorance = self.filters.update(pair, SLIP_CHANCE + DOUBTED_SLIP_CHANCE * stale)
+        self.accuracy.observe(
+            error_deg,
+            recurring=(1 + ignorance) ** RECURRING_POWER,
+            slip_chance=float(readings[SLIPPED] + readings[REFITTED]),
+        )
+        self.since_slip += 1
+        if readings[STRAY] > 0.5:
+            return "outlier"
+        self.clicks += 1
+        self._cover(pair)
+        since_slip = int(self.filters.since_slip[0])
+        if since_slip < min(self.since_slip, self.clicks - 1, 4):
+            self.since_slip = since_slip
+            return "slip"
+        return "learned"
+
+    def _correction_deg(self) -> Array:
+        return self.filters.correction_deg()
+
+    def _variance_deg2(self) -> Array:
+        return self.filters.variance_deg2() + self.doubted * DOUBTED_SLIP_CHANCE * UNKNOWN_DEG2
