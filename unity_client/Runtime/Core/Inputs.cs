@@ -1,0 +1,42 @@
+namespace GazeServer
+{
+    /// <summary>One sample from the eye tracker, in world space.</summary>
+    public struct GazeSample
+    {
+        /// <summary>The capture time, on the clock of <see cref="GazeClient.Now"/>.</summary>
+        public double T;
+
+        /// <summary>False in a blink, and whenever an SDK has fallen back to head gaze.</summary>
+        public bool Valid;
+
+        public Vec3 Origin, Direction, HeadPosition;
+        public Quat HeadRotation;
+    }
+
+    public enum PointerKind { Controller, HandRay, Poke, Mouse, Gaze }
+
+    /// <summary>What the server's cursor shows: steadied gaze, or the centre of the latest fixation.</summary>
+    public enum CursorKind { Gaze, Fixation }
+
+    /// <summary>A selection. Only <see cref="Target"/> is needed; the rest makes it better evidence.</summary>
+    public struct Click
+    {
+        /// <summary>The target's centre in the world.</summary>
+        public Vec3 Target;
+
+        /// <summary>When it was made. Left out, now.</summary>
+        public double? T;
+
+        /// <summary>The target's width.</summary>
+        public double? SizeM;
+
+        /// <summary>When the pointer first reached the target.</summary>
+        public double? HoverT;
+
+        public PointerKind Pointer;
+        public bool HeadLocked, Moving;
+
+        /// <summary>Score the click, but never learn from it.</summary>
+        public bool DoNotLearn;
+    }
+}

@@ -1,0 +1,41 @@
+#if GAZESERVER_XRI
+using System.Collections.Generic;
+using UnityEngine;
+using UnityEngine.XR.Interaction.Toolkit;
+#if GAZESERVER_XRI_3
+using UnityEngine.XR.Interaction.Toolkit.Interactables;
+#endif
+
+namespace GazeServer
+{
+    /// <summary>The interactables of XR Interaction Toolkit, and so of MRTK 3, which builds on it.</summary>
+    internal sealed class XriTargets
+    {
+        readonly List<IXRInteractable> registered = new List<IXRInteractable>();
+        XRInteractionManager manager;
+
+        public static void Listen(GazeTarget target)
+        {
+            if (target.TryGetComponent(out IXRHoverInteractable hoverable))
+            {
+                hoverable.hoverEntered.AddListener(hover => { if (target != null) target.Enter(Interactors.Of(hover.interactorObject)); });
+                hoverable.hoverExited.AddListener(hover => { if (target != null) target.Exit(Interactors.Of(hover.interactorObject)); });
+            }
+            if (target.TryGetComponent(out IXRSelectInteractable selectable))
+                selectable.selectEntered.AddListener(select => { if (target != null) target.Select(Interactors.Of(select.interactorObject)); });
+        }
+
+        public void Find()
+        {
+#if UNITY_2022_3_OR_NEWER
+            if (manager == null) manager = Object.FindAnyObjectByType<XRInteractionManager>();
+#else
+            if (manager == null) manager = Object.FindObjectOfType<XRInteractionManager>();
+#endif
+            if (manager == null) return;
+            manager.GetRegisteredInteractables(registered);
+            foreach (IXRInteractable interactable in registered) GazeTargetFinder.Adopt(interactable.transform.gameObject);
+        }
+    }
+}
+#endif

@@ -1,0 +1,38 @@
+using System;
+using System.Threading;
+using GazeServer;
+
+/// <summary>Run by Mono, whose sockets and class library are the ones that Unity's are made from.</summary>
+static class OnMono
+{
+    static int Main(string[] addresses)
+    {
+        using var client = new GazeClient(new ZmqTransport(addresses[0]), new ClientOptions { DeviceId = "mono-" + Guid.NewGuid(), RedialAfterS = 60, DropGazeAfterS = 60 });
+        long answered = -1;
+        client.StabilizedReceived += reply => answered = reply.Seq;
+        client.Start();
+        while (client.Status.Detail == "Connecting.") Thread.Sleep(5);
+        Console.WriteLine(client.Status);
+
+        client.Reconnect(new ZmqTransport(addresses[1]));
+        for (int cycle = 0; cycle < 5; cycle++)
+        {
+            client.Stop();
+            client.Start();
+            while (client.Status.State != ConnectionState.Connected) Thread.Sleep(5);
+        }
+        long before = 0;
+        for (int frame = 0; frame < 600; frame++)
+        {
+            if (frame == 300) before = GC.GetAllocatedBytesForCurrentThread();
+            long seq = client.SendGaze(new GazeSample { T = client.Now, Valid = true, Direction = Vec3.Forward, HeadRotation = Quat.Identity });
+            for (; answered < seq; client.DispatchEvents()) client.WaitForEvents(TimeSpan.FromMilliseconds(5));
+            client.Read();
+        }
+        long allocated = GC.GetAllocatedBytesForCurrentThread() - before;
+        client.ReportClick(new Click { Target = Vec3.Forward });
+        while (client.PendingClicks > 0) Thread.Sleep(5);
+        Console.WriteLine($"{answered + 1} answered, {allocated} bytes allocated");
+        return 0;
+    }
+}

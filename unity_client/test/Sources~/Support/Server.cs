@@ -1,0 +1,71 @@
+using System.Collections.Concurrent;
+using System.Diagnostics;
+using System.Text.RegularExpressions;
+
+/// <summary>The real Python server, on a free port.</summary>
+sealed class Server : IDisposable
+{
+    static Server shared;
+    readonly TemporaryFolder state = new();
+    readonly ConcurrentQueue<string> output = new();
+    readonly string[] flags;
+    Process process;
+
+    public Server(params string[] flags)
+    {
+        this.flags = flags;
+        Start();
+    }
+
+    /// <summary>Its budget is so long that a loaded machine sheds nothing, and results are exact.</summary>
+    public static Server Shared => shared ??= new Server("--lsl", "--budget-ms", "60000");
+
+    public int Port { get; private set; }
+    public string Address => $"127.0.0.1:{Port}";
+    public string StateFolder => state.Path;
+    public string Output => string.Join('\n', output);
+    public string PairingCode => Regex.Matches(Output, @"(?:Pairing code: +|next_pairing_code=')(\d+)")[^1].Groups[1].Value;
+
+    public static void StopShared() => shared?.Dispose();
+
+    /// <summary>Starts it again, on the port that it had.</summary>
+    public void Start()
+    {
+        output.Clear();
+        process = Tools.Start(["python", "-m", "gazeserver", "--port", $"{Port}", "--monitor-port", "0", "--state-dir", state.Path, .. flags]);
+        process.OutputDataReceived += (_, line) => output.Enqueue(line.Data);
+        process.ErrorDataReceived += (_, line) => output.Enqueue(line.Data);
+        process.BeginOutputReadLine();
+        process.BeginErrorReadLine();
+        try
+        {
+            Eventually(() => process.HasExited || Output.Contains("Ctrl-C stops"));
+            That(!process.HasExited, $"Is gazeserver installed in the `python` on PATH?\n{Output}");
+            Port = int.Parse(Regex.Match(Output, @"Headsets: +[\d.]+:(\d+)").Groups[1].Value);
+        }
+        catch
+        {
+            Kill();
+            throw;
+        }
+    }
+
+    /// <summary>As an operator would, so that it finishes its recordings.</summary>
+    public void Stop()
+    {
+        Tools.Run("bash", "-c", $"kill {process.Id}");
+        That(process.WaitForExit(Patience));
+    }
+
+    public void Kill()
+    {
+        process.Kill();
+        process.WaitForExit();
+    }
+
+    public void Dispose()
+    {
+        Kill();
+        state.Dispose();
+    }
+}
