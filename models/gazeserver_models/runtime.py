@@ -59,7 +59,7 @@ class Model:
     def _check_signature(self, signature: Signature, name: str) -> None:
         kind, version = self.metadata.get(KIND_KEY), self.metadata.get(FORMAT_KEY)
         if kind != signature.kind:
-            raise ModelError(f"{name} is a model for the stabilizer {kind}, not for {signature.kind}")
+            raise ModelError(f"{name} is a model for the stabilizer {kind}, not for {signature.kind}; see --stabilizer")
         if version != str(signature.format):
             raise ModelError(f"{name} has model format {version}, and this release reads format {signature.format}")
         for side, wanted, found in [

@@ -103,32 +103,30 @@ def summarize(all_scores: Iterable[Scores]) -> dict[str, float | None]:
 def _added_motion(take: Take, holds: list[Hold], stabilize: Stabilize, plain: Floats) -> Scores:
     """Most recordings hold no small steps and no pursuit, so add them to the second half of each hold."""
     halves = [hold.settled[len(hold.settled) // 2 :] for hold in holds]
+    elapsed_s = [take.t_s[rows] - take.t_s[rows[0]] for rows in halves]
+    head = Rotation.from_quat(take.head_q)
 
-    def followed(motion_deg: Callable[[Floats], Floats]) -> list[tuple[Rows, Floats, Floats]]:
-        """For each half: its rows, the motion added, and how far the output is from having followed it."""
-        added_deg, motions = np.zeros(len(plain)), [motion_deg(take.t_s[rows] - take.t_s[rows[0]]) for rows in halves]
-        for rows, motion in zip(halves, motions, strict=True):
-            # The offset stays, so the next one goes the way that leads back.
+    def behind_deg(motions_deg: list[Floats]) -> list[Floats]:
+        """Turn the gaze sideways by each motion, which starts at 0. How far does the output's answer fall short?"""
+        added_deg = np.zeros(len(plain))
+        for rows, motion in zip(halves, motions_deg, strict=True):
+            # The turn stays, so the next one goes the way that leads back.
             before = added_deg[rows[0]]
             added_deg[rows] = before + (-motion if before > 0 else motion)
             added_deg[rows[-1] :] = added_deg[rows[-1]]
-        moved = stabilize(_turned(take, take.gaze, added_deg))
-        behind_deg = angle_deg(moved, _turned(take, plain, added_deg))
-        return [(rows, motion, behind_deg[rows]) for rows, motion in zip(halves, motions, strict=True)]
+        turn = Rotation.from_rotvec(np.outer(added_deg, [0, 1, 0]), degrees=True)
+        moved = stabilize(head.apply(turn.apply(head.inv().apply(np.array(take.gaze)))))
+        azimuths = (np.arctan2(*head.inv().apply(np.array(gaze))[:, ::2].T) for gaze in (moved, plain))
+        missing_deg = (added_deg - np.degrees(np.subtract(*azimuths)) + 180) % 360 - 180
+        return [np.abs(missing_deg[rows] - missing_deg[rows[0]]) for rows in halves]
 
     scores: Scores = {}
     for name, step_deg in STEPS_DEG.items():
-        steps = followed(lambda t_s: np.full_like(t_s, step_deg))  # noqa: B023
-        scores[name] = [_wait_ms(take, rows, behind < (1 - STEP_SHARE) * step) for rows, step, behind in steps]
-    glides = followed(lambda t_s: GLIDE_DEG_PER_S * np.minimum(t_s, GLIDE_S))
-    scores["added_pursuit_deg"] = [behind[glide < GLIDE_DEG_PER_S * GLIDE_S].mean() for _, glide, behind in glides]
+        steps = zip(halves, behind_deg([step_deg * (np.arange(len(rows)) > 0) for rows in halves]), strict=True)
+        scores[name] = [_wait_ms(take, rows[1:], behind[1:] < (1 - STEP_SHARE) * step_deg) for rows, behind in steps]
+    glides = zip(elapsed_s, behind_deg([GLIDE_DEG_PER_S * np.minimum(t_s, GLIDE_S) for t_s in elapsed_s]), strict=True)
+    scores["added_pursuit_deg"] = [behind[t_s < GLIDE_S].mean() for t_s, behind in glides]
     return scores
-
-
-def _turned(take: Take, gaze: Floats, by_deg: Floats) -> Floats:
-    """Turned sideways about the head's vertical axis."""
-    up = Rotation.from_quat(take.head_q).apply([0.0, 1.0, 0.0])
-    return Rotation.from_rotvec(up * by_deg[:, None], degrees=True).apply(np.array(gaze))
 
 
 def _from_target_m(take: Take, gaze: Floats, rows: Rows) -> Floats:

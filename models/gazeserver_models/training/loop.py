@@ -4,7 +4,6 @@ import copy
 import hashlib
 import io
 import math
-import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -128,7 +127,7 @@ def _write_checkpoint(path: Path, state: dict[str, Any]) -> None:
 def _read_checkpoint(path: Path, job: str) -> dict[str, Any]:
     try:
         saved: dict[str, Any] = torch.load(io.BytesIO(path.read_bytes()), map_location="cpu", weights_only=True)
-    except (EOFError, OSError, RuntimeError, ValueError, pickle.UnpicklingError):
+    except Exception:  # unpickling fails in any number of ways
         raise ModelError(f"the checkpoint {path} is damaged; delete it to start afresh") from None
     if saved.get("job") != job:
         raise ModelError(

@@ -17,7 +17,7 @@ from gazeserver_protocol.messages import Quat, Vec3
 
 CADENCE_S = 2 * signature.WINDOW / RATE_HZ
 LEASH_DEG = 0.5  # around the classical filter, which itself stays near the measured gaze
-GLIDE_S = 0.15  # hides the step from one forecast to the next
+GLIDE_S = 1.0  # each forecast is steady, but the next one lies elsewhere: gliding averages them
 
 
 class PaperStabilizer(Stabilizer):
