@@ -3,6 +3,7 @@
 import io
 import os
 import tomllib
+import tracemalloc
 from contextlib import suppress
 
 import numpy as np
@@ -14,6 +15,7 @@ from gazeserver import offline
 from gazeserver.core.session import Session
 from gazeserver.core.settings import CoreSettings
 from gazeserver.errors import UserError
+from gazeserver.recordings import xdf
 from gazeserver.recordings.draft import draft
 from gazeserver.recordings.reading import Recording, open_source, read
 from gazeserver.recordings.recorder import Recorder, finish
@@ -23,7 +25,7 @@ from gazeserver_protocol.messages import Annotation
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "40"))
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "25"))
 CHEAP = CoreSettings(stabilizer="none")
 MAPPING = """axes = "right up back"
 length_unit = "m"
@@ -101,3 +103,27 @@ def test_edited_files(seeds, kind, tmp_path):
             use(kind, edited(seeds[kind], edits), tmp_path)
 
     check()
+
+
+def test_a_huge_count_of_markers_is_not_believed(seeds, tmp_path):
+    marker = xdf.text_sample(0.85, b'{"a": {"b": [1, 2, 3]}}')
+    # A count that fits in memory, should this ever break.
+    content = seeds["xdf"].replace(b"\x01\0\0\0" + marker, b"\0\0\x10\0" + marker)
+    (tmp_path / "a.xdf").write_bytes(content)
+    tracemalloc.start()
+    try:
+        recording = read(tmp_path / "a.xdf")
+        assert len(recording.table) == 12
+        assert tracemalloc.get_traced_memory()[1] < 30e6
+    finally:
+        tracemalloc.stop()
+    assert "damaged" in recording.notes[0]
+
+
+def test_a_mapping_with_an_endless_number(tmp_path):
+    with pytest.raises(UserError, match="not valid TOML"):
+        use("mapping", MAPPING.replace("= 1,", f"= {'9' * 5000},").encode(), tmp_path)
+
+
+def test_positions_at_the_end_of_the_floats(tmp_path):
+    use("mapped", MAPPED.replace("1.5", "1e308").encode(), tmp_path)

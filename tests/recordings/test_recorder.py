@@ -214,11 +214,11 @@ def test_a_full_disk_is_reported_and_loses_nothing_if_room_is_made(tmp_path, inp
 
 
 def test_a_stalled_disk_never_blocks_and_the_loss_is_marked(tmp_path, inputs, disk, monkeypatch):
-    monkeypatch.setattr(recorder, "MAX_BACKLOG_BYTES", 30_000)
     monkeypatch.setattr(writer, "SLOW_S", 0.05)
     disk.moving.clear()
     live = Live(tmp_path)
     until(lambda: "too slow" in (live.recorder.problem or ""))
+    monkeypatch.setattr(recorder, "MAX_BACKLOG_BYTES", writer.WRITER.backlog_bytes + 30_000)
     live.feed(inputs)
     assert "is lost" in live.recorder.problem
     live.recorder.close()

@@ -9,8 +9,9 @@ from gazeserver.recordings.faults import Faults
 from gazeserver.recordings.formats import NO_HEAD, UNITY, Format
 from gazeserver.recordings.mapping import CLICK_EXTRAS, Mapping
 from gazeserver.recordings.plausibility import MAX_ECCENTRICITY_DEG, eccentricity_deg, head_forward, median, swing
-from gazeserver.recordings.streams import Stream, XdfSource
+from gazeserver.recordings.streams import XdfSource
 from gazeserver.recordings.tables import mapped_rows
+from gazeserver.recordings.xdf_streams import Stream
 from gazeserver_protocol.lsl_layout import EVENTS_SUFFIX, GAZE_SUFFIX
 
 _LENGTH_UNITS = {"meters": "m", "metres": "m", "m": "m", "cm": "cm", "millimeters": "mm", "mm": "mm"}

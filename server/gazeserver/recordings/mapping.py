@@ -242,12 +242,12 @@ def load(path: Path) -> Mapping:
         return Mapping.model_validate(table)
     except OSError as error:
         raise UserError(f"cannot read the mapping {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UserError(f'{path} is not valid TOML: {error}. Text needs "straight quotes" round it.') from None
     except ValidationError as error:
         raise UserError("\n".join(f"{path}: {_explain(problem)}" for problem in error.errors()[:10])) from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise UserError(f'{path} is not valid TOML: {error}. Text needs "straight quotes" round it.') from None
 
 
 def _undecided(value: Any, key: str) -> Iterator[str]:

@@ -39,6 +39,7 @@ def is_head_gaze(rows: Rows) -> Array:
     return rotations.angle_deg(head_forward(rows), layout.vector(rows, layout.DIR)) < _SAME_DEG
 
 
+@np.errstate(all="ignore")
 def median(values: Array) -> float:
     known = values[np.isfinite(values)]
     return float(np.median(known)) if len(known) else np.nan
