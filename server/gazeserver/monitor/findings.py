@@ -20,6 +20,10 @@ def finding(code: str, evidence: str, advice: str = "") -> Finding:
     return Finding(code, level, title, evidence, advice or usual_advice)
 
 
+_WRONG_FRAME = (
+    "The coordinate frame is probably wrong. Send gaze, head pose and targets all in Unity's world space, in metres, "
+    "and not relative to the camera or the XR rig."
+)
 CATALOGUE: dict[str, tuple[Level, str, str]] = {
     "no_connection": (
         "fault",
@@ -91,12 +95,13 @@ CATALOGUE: dict[str, tuple[Level, str, str]] = {
         "The server is over its latency budget",
         "Close other programs, plug the computer in, serve fewer headsets or choose a lighter stabilizer.",
     ),
-    "clicks_miss_gaze": (
-        "fault",
-        "Clicks never match the gaze",
-        "The coordinate frame is probably wrong. Send gaze, head pose and targets all in Unity's world space, in "
-        "metres: not relative to the camera or the XR rig. If this app has worked before, refit the headset instead.",
+    "clicks_miss_gaze": ("fault", "Clicks never match the gaze", _WRONG_FRAME),
+    "slipped": (
+        "warning",
+        "Clicks no longer match the gaze",
+        "The headset has probably slipped. Refit it, then recentre or reset the calibration.",
     ),
+    "impossible_gaze": ("fault", "The gaze points where eyes cannot", _WRONG_FRAME),
     "clicks_without_gaze": (
         "fault",
         "Clicks have no gaze behind them",

@@ -39,6 +39,7 @@ class Live:
         listed, shown = 0, None
 
         async def send(kind: bytes, content: bytes) -> None:
+            await asyncio.sleep(0)  # making it was one turn, and sending it is another
             await socket.send_frame(b'{"%s":%s}' % (kind, content), WSMsgType.TEXT)
 
         async for request in socket:

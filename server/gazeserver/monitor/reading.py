@@ -8,14 +8,17 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gazeserver.core.calibration.grid import NODES, Grid
+from gazeserver.core.calibration.saved import SavedCalibration
 from gazeserver.core.inputs import Shed
+from gazeserver.core.ring import T
 from gazeserver.recordings.recorder import Recorder
 from gazeserver.service.headset import Headset
 from gazeserver_protocol.messages import Calibration, ClickOutcome
 
 SILENT_S = 3.0
 HISTORY_S = 8.0
-RATE_WINDOW_S = 5.0
+RATE_WINDOW_S = 3.0
 COUNT_WINDOW_S = 10.0
 
 State = Literal["live", "silent", "disconnected"]
@@ -49,7 +52,8 @@ class Reading:
     recent: Counts
     t_s: float
     rows: NDArray[np.float64]  # the ring's last HISTORY_S
-    ever_valid: bool  # since the app started
+    sent_gaze: bool  # since the app started
+    unseen_s: float | None  # since the last valid sample, if the app has sent one
     clicks: list[ClickOutcome]
     recording_problems: list[str]
 
@@ -60,16 +64,18 @@ class Watch:
     def __init__(self) -> None:
         self.recorders: deque[Recorder] = deque(maxlen=3)  # a file can still fail after it was closed
         self._counts = deque([(float("-inf"), Counts())])
-        self._covered: tuple[Calibration | None, list[list[float]]] = None, []
+        self._covered: tuple[Calibration | None, list[tuple[float, float]]] = None, []
 
     def note_recorder(self, headset: Headset) -> None:
         if headset.recorder and headset.recorder not in self.recorders:
             self.recorders.append(headset.recorder)
 
-    def covered_deg(self, headset: Headset) -> list[list[float]]:
+    def covered_deg(self, headset: Headset) -> list[tuple[float, float]]:
         """Where the calibration has had clicks. Call it with the scheduler's lock held."""
         if self._covered[0] is not headset.calibration:
-            self._covered = headset.calibration, headset.session.saved_calibration()["places_deg"]
+            saved = SavedCalibration.model_validate(headset.session.saved_calibration())
+            grid = Grid(saved.correction_deg, np.zeros(len(NODES)))
+            self._covered = headset.calibration, [grid.correct(place) for place in saved.places_deg]
         return self._covered[1]
 
     def read(self, headset: Headset) -> Reading:
@@ -80,6 +86,7 @@ class Watch:
         total = Counts(stats.samples, stats.invalid, stats.missing, *shed, stats.unsent)
         arrivals_s, latencies_s = stats.recent_arrivals_s, np.sort(np.fromiter(stats.recent_latencies_s, float))
         quiet_s = now_s - (arrivals_s[-1] if arrivals_s else headset.heard_s)
+        rows = session.ring.between(session.t_s - HISTORY_S, session.t_s)
         flowing = arrivals_s and quiet_s < SILENT_S
         return Reading(
             state="disconnected" if not headset.link else "live" if flowing else "silent",
@@ -91,8 +98,9 @@ class Watch:
             total=total,
             recent=self._recent(now_s, total),
             t_s=session.t_s,
-            rows=session.ring.between(session.t_s - HISTORY_S, session.t_s),
-            ever_valid=len(session.ring) > 0,
+            rows=rows,
+            sent_gaze=headset.gaze is not None and headset.gaze.t == session.t_s,
+            unseen_s=session.t_s - rows[-1, T] if len(rows) else HISTORY_S if len(session.ring) else None,
             clicks=list(headset.clicks),
             recording_problems=[problem for recorder in self.recorders if (problem := recorder.problem)],
         )

@@ -3,7 +3,7 @@
 import { $, fill, svg } from "./dom.js";
 import { degrees } from "./words.js";
 
-const LEFT = 30, RIGHT = 352, TOP = 10, BOTTOM = 140;
+const LEFT = 30, RIGHT = 352, TOP = 10, BOTTOM = 180;
 const TOPS_DEG = [2, 4, 6, 10, 20, 40, 90, 180];
 const MIN_SLOTS = 12;
 

@@ -57,5 +57,8 @@ function showClicks({ clicks, clicks_learned, t }) {
     row(ago(t - click.t), degrees(click.error_deg), degrees(click.raw_error_deg), outcome(click), clickReason(click));
   const none = html("tr", {}, html("td", { colspan: 5, class: "muted" }, "None yet. Each ordinary click in the app improves the calibration."));
   fill($("clicks"), ...(clicks.length ? clicks.map(line).reverse() : [none]));
+  const last = clicks.at(-1);
+  const lastError = last?.error_deg != null && ` ${degrees(last.error_deg)} off.`;
+  fill($("last-click"), ...(last ? ["Last click: ", outcome(last), lastError, !last.used && ` ${clickReason(last)}.`] : []));
   fill($("click-count"), `The calibration has learned from ${count(clicks_learned, "click")}`);
 }

@@ -30,13 +30,14 @@ export function showField({ clicks, covered_deg }) {
 export function showGaze(gaze, state) {
   const live = state === "live";
   set($("gaze"), { class: !gaze ? "absent" : live && gaze.valid ? "" : "stale" });
-  fill($("field-note"), !live ? "No gaze is arriving" : !gaze && "No valid gaze");
-  if (!gaze) return;
+  if (!gaze) return fill($("field-note"), live ? "No valid gaze" : "No gaze is arriving");
   const trail = gaze.raw_deg.map(place), [cx, cy] = place(gaze.stabilized_deg);
+  const outside = Math.abs(cx) === HALF_WIDTH - MARGIN || Math.abs(cy) === HALF_HEIGHT - MARGIN;
+  fill($("field-note"), live ? outside && "The gaze is outside this view" : "No gaze is arriving");
   set($("trail"), { points: trail.join(" ") });
   set($("raw"), { cx: trail.at(-1)[0], cy: trail.at(-1)[1] });
   set($("stabilized"), { cx, cy });
-  set($("radius"), { cx, cy, r: within(gaze.error_radius_deg * unitsPerDeg, HALF_WIDTH) });
+  set($("radius"), { cx, cy, r: outside ? 0 : within(gaze.error_radius_deg * unitsPerDeg, HALF_WIDTH) });
 }
 
 function fittingHalfWidth(places) {
@@ -45,7 +46,7 @@ function fittingHalfWidth(places) {
 }
 
 function axes(halfDeg) {
-  const nodes = [svg("path", { class: "cross", d: `M${-HALF_WIDTH} 0H${HALF_WIDTH}M0 ${-HALF_HEIGHT}V${HALF_HEIGHT}` })];
+  const nodes = [svg("path", { class: "cross", d: `M${-HALF_WIDTH} 0H${HALF_WIDTH}M0 ${-HALF_WIDTH}V${HALF_WIDTH}` })];
   const stepDeg = halfDeg > 20 ? 10 : 5;
   for (let deg = stepDeg; deg <= halfDeg; deg += stepDeg) {
     nodes.push(svg("circle", { r: deg * unitsPerDeg }), svg("text", { x: deg * unitsPerDeg - 5, y: 18 }, `${deg}°`));

@@ -22,14 +22,20 @@ function select(key) {
   showList(status.headsets, selected);
 }
 
+// The choice is the operator's, but a headset that has left gives way to a newcomer.
+function toShow(headsets, before) {
+  const known = new Set(before.map(({ headset }) => headset));
+  const kept = headsets.find(({ headset }) => headset === selected);
+  const newcomer = kept?.state === "disconnected" && headsets.find(({ headset }) => !known.has(headset));
+  return newcomer || kept || headsets.find(({ state }) => state !== "disconnected") || headsets[0];
+}
+
 const handlers = {
   status(news) {
+    const key = toShow(news.headsets, status?.headsets ?? news.headsets)?.headset ?? "";
     status = news;
     showServer(status);
-    const { headsets } = status;
-    const kept = headsets.find(({ headset }) => headset === selected);
-    const key = (kept ?? headsets.find(({ state }) => state !== "disconnected") ?? headsets[0])?.headset ?? "";
-    if (key === selected) showList(headsets, selected);
+    if (key === selected) showList(status.headsets, selected);
     else select(key);
   },
   detail(news) {

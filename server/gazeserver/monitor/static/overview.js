@@ -17,14 +17,14 @@ export function showFindings(parent, findings) {
 export function showServer({ server, headsets }) {
   const fact = (label, value) => value && html("div", {}, html("dt", {}, label), html("dd", {}, value));
   fill($("server-name"), server.name);
-  fill($("server-facts"), fact("Address", server.addresses[0]), fact("Pairing code", spaced(server.pairing_code)));
+  fill($("server-facts"), fact("Address", server.addresses.slice(0, 3).join(" or ")), fact("Pairing code", spaced(server.pairing_code)));
 
   // The steps, or the headset's own notice, already say that nobody is connected.
   const absence = server.findings.find((finding) => finding.code === "no_connection");
   showFindings($("server-findings"), server.findings.filter((finding) => finding !== absence));
   $("connect").hidden = headsets.length > 0;
   fill($("steps"), ...steps(server).map((parts) => html("li", {}, ...parts)));
-  fill($("connect-advice"), absence?.advice ?? "See the notice above.");
+  fill($("connect-advice"), server.lan && absence?.advice);
 
   $("refusals").hidden = !server.refusals.length;
   const sender = (refusal) => named(refusal.device_id ? `${refusal.device_id} at ${refusal.address}` : refusal.address);
@@ -69,7 +69,7 @@ export function showList(headsets, selected) {
   const connected = headsets.filter(({ state }) => state !== "disconnected").length;
   const troubled = headsets.filter(worst).length;
   const attention = troubled > 0 && html("strong", {}, `${troubled} need${troubled === 1 ? "s" : ""} attention`);
-  fill($("census"), `${connected} connected`, attention && " · ", attention);
+  fill($("census"), `${connected} connected`, attention && ", ", attention);
   // The order never changes, or an entry could move from under a finger.
   const byName = new Intl.Collator(undefined, { numeric: true });
   fill($("list"), ...[...headsets].sort((a, b) => byName.compare(a.headset, b.headset)).map((each) => entry(each, selected)));

@@ -13,7 +13,7 @@ export function ago(seconds) {
 export const STATES = { live: "Live", silent: "No gaze", disconnected: "Disconnected" };
 
 const CLICK_REASONS = {
-  learned: "Learned from",
+  learned: "The eyes rested on the target",
   batched: "Kept for the next update",
   do_not_learn: "The app asked only to score it",
   no_calibrator: "Calibration is switched off",
