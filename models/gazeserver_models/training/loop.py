@@ -1,4 +1,4 @@
-"""One training loop for both networks: Adam, cosine annealing, early stopping and resuming."""
+"""One training loop for both networks: cosine annealing, early stopping and resuming."""
 
 import copy
 import hashlib
@@ -65,7 +65,7 @@ def fit(
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network.to(device)
     training, validation = (tuple(tensor.to(device) for tensor in part) for part in (training, validation))
-    optimizer = torch.optim.Adam(network.parameters(), plan.learning_rate, weight_decay=plan.weight_decay)
+    optimizer = recipe.optimizer(network, plan)
 
     if checkpoint.exists():
         saved = _read_checkpoint(checkpoint, job)

@@ -51,6 +51,9 @@ class Recipe(ABC):
     def parity_inputs(self, network: nn.Module, examples: Examples) -> list[tuple[Tensor, ...]]:
         """Varied inputs of the signature, on which the exported file must agree with `reference`."""
 
+    def optimizer(self, network: nn.Module, plan: Plan) -> torch.optim.Optimizer:
+        return torch.optim.Adam(network.parameters(), plan.learning_rate, weight_decay=plan.weight_decay)
+
     def reference(self, network: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
         """The outputs of the signature, computed by the network as it was trained."""
         outputs = network(*inputs)
