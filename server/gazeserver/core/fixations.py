@@ -7,7 +7,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from math import degrees, dist, exp, radians
 
-from gazeserver.core.geometry import FORWARD, to_head, unit
+from gazeserver.core.geometry import to_head, unit
 from gazeserver_protocol.messages import Quat, Vec3
 
 MIN_DURATION_S = 0.045
@@ -81,14 +81,14 @@ class FixationDetector:
     """The start and end of the fixations that have ended."""
     next_id: int = 0
     noise: float = radians(0.05)
-    """A running median of how much one step differs from the last. Unlike the step itself, pursuit does not raise it."""
+    """A running median of how much one step differs from the last, which pursuit does not raise."""
     steps: int = 0
     moved: float = 0.0
     wobble: float = 0.0
     """The latest step, and what is left of those before."""
     previous: tuple[float, Vec3, Vec3] | None = None
     jitter_steps: int = 0
-    """Small steps inside fixations. Once a tracker has shown some, a value that stays the same is stuck rather than still."""
+    """Small steps inside fixations. Once a tracker has shown some, a constant value means that it is stuck."""
 
     def step(self, t_s: float, in_head: Vec3, in_world: Vec3) -> tuple[Dwell, ...]:
         """The fixations that this valid sample ended or made known."""

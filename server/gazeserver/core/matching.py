@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import degrees, dist, hypot, log, log1p, remainder
+from math import degrees, dist, hypot, remainder
 from statistics import median
 
 import numpy as np
@@ -44,12 +44,14 @@ class Pair:
 
 
 def likeliest(click: Click, fixations: list[Span], ring: Ring, grid: Grid) -> Pair | None:
-    """The nearest fixation would flatter a wrong calibration, so a long one is preferred to a short one."""
-    return max(
-        _pairs(click, _in_window(click, fixations), ring),
-        key=lambda pair: log(pair.duration_s + 0.02) - log1p((pair.error_deg(grid) / NEAR_DEG) ** 2),
-        default=None,
-    )
+    """The nearest fixation would flatter a wrong calibration, so length and being the last count too."""
+    pairs = list(_pairs(click, _in_window(click, fixations), ring))
+
+    def weight(pair: Pair) -> float:
+        recency = 2 if pair is pairs[-1] else 1
+        return recency * (pair.duration_s + 0.02) / (1 + (pair.error_deg(grid) / NEAR_DEG) ** 2)
+
+    return max(pairs, key=weight, default=None)
 
 
 def landing(click: Click, fixations: list[Span], ring: Ring, grid: Grid, previous_click_s: float) -> Pair | None:

@@ -8,8 +8,8 @@ from gazeserver_protocol.messages import Degrees, Pointing
 TARGET_PER_THRESHOLD = 3.0
 """Online-EYE's game pairs targets 4.5° wide with a threshold of 1.5°."""
 PAPER_SMALL_TARGET_DEG, PAPER_SMALL_THRESHOLD_DEG, PAPER_THRESHOLD_DEG = 3.0, 1.2, 1.5
-OFF_PER_THRESHOLD = 1.45
-LAST_PER_THRESHOLD = 1.0
+OFF_PER_THRESHOLD = 1.3
+LAST_PER_THRESHOLD = 0.67
 """Gaze pointing does not turn on straight after a worse click than this."""
 
 

@@ -8,11 +8,11 @@ from pydantic import Field
 
 from gazeserver.core.stored import Size, Tally
 
-PRIOR_DEG, PRIOR_WEIGHT = 1.0, 1.0
-DECAY = 0.8
+PRIOR_DEG, PRIOR_WEIGHT = 0.7, 1.0
+DECAY = 0.85
 MIN_CLICKS = 2
-MEAN_PER_TYPICAL = 1.25
-SLIP_DEG2 = 7.0
+MEAN_PER_TYPICAL = 1.15
+SLIP_DEG2 = 9.0
 
 
 @dataclass(slots=True)

@@ -17,7 +17,7 @@ from gazeserver.core.stored import Angles, Array, Size, Tally
 Lesson = Literal["learned", "slip", "batched", "outlier", "too_far", "no_calibrator", "gaze_biased"]
 
 # The radius is a sum of squares, whose factors were fitted to hold 90% of real errors.
-PER_TYPICAL, PER_ECCENTRICITY, PER_VARIANCE, PER_SLIP_CHANCE, FLOOR_DEG2 = 3.2, 1.5, 2.0, 10.0, 0.7
+PER_TYPICAL, PER_ECCENTRICITY, PER_VARIANCE, PER_SLIP_CHANCE, FLOOR_DEG2 = 3.3, 1.5, 2.2, 10.0, 0.8
 _ECCENTRICITY = np.square(NODES / 20).sum(axis=1)
 UNKNOWN_DEG2, REACH_DEG = 4.0, 30.0
 

@@ -27,10 +27,12 @@ KEPT = 8
 STEADY, SLIPPED, REFITTED, STRAY = range(4)
 STRAY_CHANCE, STRAY_DEG = 0.12, 6.0
 REFIT_SHARE = 0.2
-FREEDOM = 8.0
+FREEDOM = 6.0
 """Of the Student's t that a click's error follows."""
-NOISE_DEG, NOISE_CLICKS, NOISE_DECAY, MIN_NOISE_DEG = 0.45, 3.0, 0.95, 0.1
-NOISE_DOUBLES_AT_DEG = 28.0
+NOISE_DEG, NOISE_CLICKS, NOISE_DECAY, MIN_NOISE_DEG = 0.38, 3.0, 0.95, 0.1
+NOISE_GAIN = 1.3
+"""The t's weights and the stray reading both hide large errors from the noise estimate."""
+NOISE_DOUBLES_AT_DEG = 20.0
 """Trackers are noisier away from the centre."""
 GLANCE_DEG2_S = 0.07
 """A short fixation is a poor measurement."""
@@ -151,7 +153,7 @@ class Hypotheses:
         self.covariance[:, _DIAGONAL, _DIAGONAL] += _ADDED[:, _DIAGONAL, _DIAGONAL][column]
 
         self.noise_clicks = np.where(learns, NOISE_DECAY * self.noise_clicks[parent] + 1, self.noise_clicks[parent])
-        growth = 1 + learns * (trust * distance2 / 2 - 1) / self.noise_clicks
+        growth = 1 + learns * (NOISE_GAIN * trust * distance2 / 2 - 1) / self.noise_clicks
         self.noise_deg2 = (self.noise_deg2[parent] * growth).clip(MIN_NOISE_DEG**2, STRAY_DEG**2)
         self.since_slip = np.where(column > 0, 0, np.minimum(self.since_slip[parent] + 1, 1e3))
         self.prior, self.log_chance = self.prior[parent], np.log(chance)

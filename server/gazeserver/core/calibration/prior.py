@@ -9,7 +9,7 @@ import numpy as np
 from gazeserver.core.calibration.grid import NODES, interpolate
 from gazeserver.core.stored import Angles, Array
 
-BUMP_DEG = 13.0
+BUMP_DEG = 12.0
 _STEPS = range(-2, 3)
 _CENTRES = BUMP_DEG * np.array([(x, y) for y in _STEPS for x in _STEPS if abs(x * y) < 4])
 _BUMPS = np.exp(-np.square((NODES[:, None] - _CENTRES) / BUMP_DEG).sum(axis=2))
@@ -37,7 +37,7 @@ def _covariance(offset_deg: float, gain: float, shear: float, bump_deg: float, g
 PRIORS = np.array([_covariance(0.7, 0.06, 0.01, 0.5, 0.7), _covariance(2.1, 0.12, 0.02, 1.0, 0.7)])
 """A headset that was calibrated for this wearer, and one that was not."""
 PRIOR_CHANCES = np.array([0.3, 0.7])
-SLIP = _covariance(2.2, 0.01, 0.01, 0.3)
+SLIP = _covariance(2.5, 0.01, 0.01, 0.3)
 """What a slip adds: mostly an offset."""
 REFIT = _covariance(6.0, 0.15, 0.15, 0.9)
 """What putting the headset on anew adds: anything."""

@@ -15,7 +15,7 @@ GATE_DEG, RAW_GATE_DEG = 30.0, 45.0
 SLIP_CHANCE, DOUBTED_SLIP_CHANCE = 0.03, 0.5
 SLIP_TIME_S = 300.0
 """The longer since the last click, the likelier a slip."""
-RECURRING_POWER = -0.15
+RECURRING_POWER = -0.07
 
 
 @dataclass
