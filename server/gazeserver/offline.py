@@ -24,6 +24,7 @@ from gazeserver.recordings.recording import Recording
 from gazeserver_protocol.messages import (
     Calibration,
     ClickOutcome,
+    Error,
     Fixation,
     Gaze,
     Message,
@@ -113,6 +114,8 @@ class Replay:
         recorded = dict(recording.settings or settings)
         self._changed = sorted(name for name, value in self._given.items() if value != recorded[name])
         self._session = Session(self.settings)
+        if "model" in self._changed and self._session.model_sha256 == recording.model_sha256:
+            self._changed.remove("model")  # the same file in another place
         self._differences = self._compare() if recording.settings else []
 
     @property
@@ -141,6 +144,8 @@ class Replay:
             for event in replies:
                 if isinstance(event, Fixation):
                     _mark(event, times, fixation)
+                elif isinstance(event, Error) and isinstance(message, Checkpoint):
+                    self._differences.append(f"it is replayed from a fresh session. {event.message}")
                 if on_event:
                     on_event(event, done + len(times) - 1)
             # The newest rows are held back, since a fixation reaches back to its start.

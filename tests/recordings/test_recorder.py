@@ -16,7 +16,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from gazeserver import offline
-from gazeserver.core.inputs import ForceController, Shed, SwitchMethod
+from gazeserver.core.inputs import Checkpoint, ForceController, Shed, SwitchMethod
 from gazeserver.core.session import Session
 from gazeserver.core.settings import CoreSettings
 from gazeserver.errors import UserError
@@ -132,6 +132,11 @@ def test_another_version_or_model_is_said(tmp_path, inputs):
     assert "beef" in model
 
 
+def test_a_checkpoint_that_cannot_be_used_is_said(tmp_path, inputs):
+    live = Live(tmp_path).feed([(Checkpoint(state={}), Shed.NOTHING), *inputs[:5]])
+    assert "fresh session" in offline.run(read(live.close())).notes[0]
+
+
 def test_a_later_format_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(own_format, "FORMAT_VERSION", 99)
     with pytest.raises(UserError, match="upgrade"):
@@ -238,6 +243,7 @@ def test_a_folder_that_cannot_be_made_is_a_problem_not_a_crash(tmp_path, monkeyp
     until(lambda: "cannot write" in (live.recorder.problem or ""))
     live.recorder.close()
     until(lambda: writer.WRITER.backlog_bytes == 0)
+    assert "is lost" in live.recorder.problem
 
 
 KILLED = """

@@ -17,7 +17,7 @@ from gazeserver_protocol.lsl_layout import gaze_to_row, stabilized_to_row
 from gazeserver_protocol.messages import Gaze, SessionReply, Stabilized
 
 MAX_BACKLOG_BYTES = 64 << 20
-"""For all recorders together: 50 minutes of one headset at 90 Hz. Past it, gaze is dropped."""
+"""For all recorders together: 40 minutes of one headset at 90 Hz. Past it, gaze is dropped."""
 EVENT_RESERVE_BYTES = 16 << 20
 """Clicks and other events may go this much further."""
 
@@ -45,7 +45,7 @@ class Recorder:
     def problem(self) -> str | None:
         """Its text changes only when the situation does. Once something is lost, it stays set."""
         trouble = self._file.problem
-        if self._lost:
+        if self._lost or self._file.given_up:
             return f"Part of {self.path.name} is lost: {trouble or 'the disk could not keep up'}"
         return trouble and f"{self.path.name} is held in memory: {trouble}"
 

@@ -15,6 +15,7 @@ from gazeserver.recordings.plausibility import MAX_ECCENTRICITY_DEG, eccentricit
 from gazeserver.recordings.sources import Source
 
 MIN_RATE_HZ, MAX_RATE_HZ = 0.5, 10_000
+_DOUBTFUL_RATE_HZ = 5
 _POSE = (layout.HEAD_P, layout.HEAD_Q, layout.ORIGIN)
 
 
@@ -53,7 +54,7 @@ def tidy(chunks: Iterator[tuple[Cells, Rows]]) -> Iterator[Rows]:
         if not len(cells):
             continue
         if last_t is None:
-            _check_clock(rows["t"])
+            _check_clock(rows["t"], cells.faults)
         timed = np.abs(rows["t"]) <= MAX_SECONDS
         if not timed.all():
             cells.faults.add(
@@ -76,7 +77,7 @@ def tidy(chunks: Iterator[tuple[Cells, Rows]]) -> Iterator[Rows]:
         cells.faults.warn("none of its samples is valid")
 
 
-def _check_clock(t: Array) -> None:
+def _check_clock(t: Array, faults: Faults) -> None:
     """A wrong unit would give results that look right and are not."""
     advice = "If the time has another unit, give it in a mapping: `gazeserver inspect` drafts one"
     t = t[np.isfinite(t)]
@@ -94,3 +95,5 @@ def _check_clock(t: Array) -> None:
     step_s = float(np.median(steps[steps > 0]))
     if not 1 / MAX_RATE_HZ <= step_s <= 1 / MIN_RATE_HZ:
         raise NeedsMapping(f"its samples would be {step_s:g} s apart, which no eye tracker gives. {advice}")
+    if step_s > 1 / _DOUBTFUL_RATE_HZ:
+        faults.warn(f"its samples are {step_s:g} s apart; is the unit of its time right?")

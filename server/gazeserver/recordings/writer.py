@@ -29,7 +29,7 @@ class OpenFile:
         self._stem, self._head = directory / stem, head
         self.path = self._new_path()
         self.closed_at: float | None = None
-        self.tried_to_close = False
+        self.tried_to_close = self.given_up = False
         self._queue: deque[tuple[Stream, bytes]] = deque()
         self._file: FileIO | None = None
         self._size = 0
@@ -55,9 +55,9 @@ class OpenFile:
         closed_at, started = self.closed_at, perf_counter()
         try:
             self._write_queued(last=closed_at is not None)
-        except OSError as error:
-            self._error = f"cannot write to {self.path.parent}: {error.strerror or error}"
-            done = closed_at is not None and started - closed_at > GIVE_UP_S
+        except Exception as error:  # Whatever it is, the thread must go on with the other files.
+            self._error = f"cannot write to {self.path.parent}: {getattr(error, 'strerror', None) or error}"
+            done = self.given_up = closed_at is not None and started - closed_at > GIVE_UP_S
         else:
             self._error, done = None, closed_at is not None
             self._caught_up_at = None if done else started
