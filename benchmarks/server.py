@@ -34,9 +34,7 @@ def start_and_memory(folder):
         idle_mb = psutil.Process(server.pid).memory_info().rss / 1e6
         runs.trips("zmq", 64, server.port, SAMPLES, 25)  # long enough to fill every buffer
         each_mb = (psutil.Process(server.pid).memory_info().rss / 1e6 - idle_mb) / 64
-    print(
-        f"launch to first reply {statistics.median(launches_s):.2f} s; {idle_mb:.0f} MB, and {each_mb:.2f} MB a headset"
-    )
+    print(f"first reply after {statistics.median(launches_s):.2f} s; {idle_mb:.0f} MB, and {each_mb:.2f} MB a headset")
 
 
 def recording(folder):

@@ -12,7 +12,7 @@ RUN python3 -m venv /opt/gazeserver \
     && find /opt/gazeserver -type d -name tests -prune -exec rm -r {} +
 
 FROM ${BASE}
-RUN useradd --uid 10001 --create-home gaze && install -d -o gaze -m 700 /state /recordings
+RUN useradd --uid 10001 --create-home gaze && install -d -o gaze -m 700 /state /state/recordings
 COPY --from=build /opt/gazeserver /opt/gazeserver
 USER 10001
 ENV PATH=/opt/gazeserver/bin:$PATH GAZESERVER_STATE_DIR=/state PYTHONUNBUFFERED=1

@@ -11,10 +11,10 @@ services:
       - "127.0.0.1:5591:5591" # the monitor, for this machine only
     environment:
       # Nothing is recorded unless asked for: RECORD=1 docker compose up
-      GAZESERVER_RECORD: ${RECORD:+/recordings}
+      GAZESERVER_RECORD: ${RECORD:+/state/recordings}
     volumes:
-      - recordings:/recordings
       - state:/state
+      - recordings:/state/recordings
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     mem_limit: 1g

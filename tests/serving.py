@@ -1,5 +1,6 @@
 """A real server process, and plain samples to send it."""
 
+import os
 import re
 import subprocess
 import sys
@@ -15,6 +16,16 @@ from gazeserver.core.geometry import FORWARD, angle_between_deg, direction_at
 from gazeserver_protocol.messages import Click, Gaze
 
 GAZESERVER = [sys.executable, "-m", "gazeserver"]
+if os.environ.get("TEST_SELECTOR_LOOP"):  # the loop that Windows gets
+    _SELECTOR = """
+import asyncio, selectors, sys
+from gazeserver.cli import main
+from gazeserver_protocol import loops
+sys.modules["uvloop"] = None
+loops.new_event_loop = lambda: asyncio.SelectorEventLoop(selectors.SelectSelector())
+main()
+"""
+    GAZESERVER = [sys.executable, "-c", _SELECTOR]
 
 
 @dataclass

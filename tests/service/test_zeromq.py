@@ -12,6 +12,7 @@ import msgpack
 import pytest
 
 from gazeserver.core.geometry import angle_between_deg
+from gazeserver.core.inputs import NextParticipant
 from gazeserver.service.server import Server
 from gazeserver.service.settings import ServerSettings
 from gazeserver_protocol import messages as m
@@ -151,3 +152,15 @@ async def test_the_asyncio_client_and_the_server_run_on_a_plain_selector_loop(st
             elif reply.type == "click_outcome" and reply.id == 1:
                 break
     assert answered == list(range(90))
+
+
+async def test_a_participant_named_by_the_operator_lasts_through_one_start_of_the_app(state_dir):
+    async with Server(ServerSettings(port=0, monitor_port=0, state_dir=state_dir)) as server:
+        wearers = []
+        for run in range(3):
+            async with AsyncClient(f"127.0.0.1:{server.port}", device_id="a"):
+                headset = server.hub.headsets["a"]
+                wearers.append(headset.session.participant)
+            if run == 0:
+                server.hub.command(headset, NextParticipant(participant="P08"))
+    assert wearers == ["", "P08", ""]

@@ -36,7 +36,7 @@ async def _serve(settings: ServerSettings) -> None:
     from gazeserver.service.server import Server
 
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
-    # `loop.add_signal_handler` does not exist on Windows.
+    # `loop.add_signal_handler` does not exist on Windows. There the transport's timer wakes the loop for these.
     for number in (signal.SIGINT, signal.SIGTERM, _CONSOLE_CLOSED):
         if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))

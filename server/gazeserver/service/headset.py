@@ -32,6 +32,7 @@ class Headset:
         self.recorder: Recorder | None = None
         self.busy_with_profile = False
         self._participant_in_hello = ""
+        self._announced_participant = ""  # operators name the next person, and only then start the app
         # The latest of each, for the monitor.
         self.gaze: m.Gaze | None = None
         self.stabilized: m.Stabilized | None = None
@@ -48,7 +49,7 @@ class Headset:
         self.link = None  # the welcome must come first, and `status` then says all that matters
         if not resumed:
             self.session_id = hello.session_id
-            self.apply(AppRestarted(participant=hello.participant))
+            self.apply(AppRestarted(participant=hello.participant or self._announced_participant))
         elif hello.participant not in ("", self._participant_in_hello):
             # Only a change counts: a reconnect must not undo a name that the operator has set since.
             self.apply(m.Participant(t=self.session.t_s, participant=hello.participant))
@@ -81,7 +82,10 @@ class Headset:
             self.gaze = message
             valid = message.valid if shed is Shed.REPLY or not self.stabilized else self.stabilized.valid
             self.stats.count(message, valid, shed, arrived_s or 0.0, latency_s)
+        elif type(message) is m.Click:
+            self._announced_participant = ""
         elif isinstance(message, AppRestarted | NextParticipant) or self.session.participant != wearer:
+            self._announced_participant = message.participant if isinstance(message, NextParticipant) else ""
             self.clicks.clear()
             self.close_recording()
         return replies
