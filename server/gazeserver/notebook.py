@@ -43,7 +43,7 @@ def impair(source: Source, **faults: Any) -> pd.DataFrame:
     if chosen.delay_ms or chosen.jitter_ms:
         raise UserError("delay_ms and jitter_ms exist only in a live replay")
     table = _recording(source).table
-    messages = list(timed(layout.gaze_messages({name: table[name].to_numpy() for name in table}, 0)))
+    messages = list(timed(layout.gaze_messages({name: table[name].to_numpy() for name in table.columns}, 0)))
     directions = np.full((len(table), 3), np.nan)
     for _, gaze in impaired(messages, chosen.for_headset(0, messages[-1][0] if messages else 0)):
         if isinstance(gaze, Gaze):

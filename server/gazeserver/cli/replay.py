@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,7 +13,11 @@ from gazeserver.cli.options import Command, load_settings
 from gazeserver.cli.process import mapping_option
 from gazeserver.errors import UserError
 from gazeserver.simulator.impairments import Impairments
+from gazeserver.simulator.layouts import LAYOUTS
 from gazeserver_protocol.client import DEFAULT_ADDRESS, BlockingClient
+
+if TYPE_CHECKING:
+    from gazeserver.simulator.replay import Script
 
 
 def _impairment_options(command: Command) -> Command:
@@ -23,9 +27,12 @@ def _impairment_options(command: Command) -> Command:
 
 
 @click.command()
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("file", required=False, type=click.Path(path_type=Path))
 @mapping_option
+@click.option("--simulate", type=click.Choice(list(LAYOUTS)), help="In place of FILE, a simulated user at this task.")
+@click.option("--selections", type=click.IntRange(1), default=60, show_default=True, help="How many that user makes.")
 @click.option("--server", metavar="HOST[:PORT]", help=f"The server, over ZeroMQ.  [default: {DEFAULT_ADDRESS}]")
+@click.option("--name", help="Find a `gazeserver --lan` on the network by its name instead.")
 @click.option("--code", metavar="DIGITS", help="The pairing code, once, for a server on another machine.")
 @click.option("--lsl", is_flag=True, help="Play over LSL, to a gazeserver or any other reader on the network.")
 @click.option("--speed", type=click.FloatRange(0.001), metavar="FACTOR", help="Times real time.  [default: 1]")
@@ -37,9 +44,12 @@ def _impairment_options(command: Command) -> Command:
 )
 @_impairment_options
 def command(
-    file: Path,
+    file: Path | None,
     mapping: Path | None,
+    simulate: str | None,
+    selections: int,
     server: str | None,
+    name: str | None,
     code: str | None,
     lsl: bool,
     speed: float | None,
@@ -50,22 +60,26 @@ def command(
     **impairments: Any,
 ) -> None:
     """Play a recording as a headset would, and sum up what the server made of it."""
-    from gazeserver.recordings.reading import read
-    from gazeserver.simulator.links import Connector, device_ids, is_local
+    from gazeserver.simulator.closed_loop import simulated_script
+    from gazeserver.simulator.links import Connector, address_of, device_ids, is_local
     from gazeserver.simulator.player import UNPACED, Player
-    from gazeserver.simulator.replay import perform, recorded_script
+    from gazeserver.simulator.replay import perform
     from gazeserver.simulator.tally import summary
 
     faults = load_settings(Impairments, impairments)
     held_back = bool(faults.delay_ms or faults.jitter_ms)
     speed = _speed(speed, fast, held_back)
-    if lsl and (server or code):
-        raise click.UsageError("--server and --code are for ZeroMQ; over LSL the server finds the headset")
-    recording = read(file, mapping)
-    script = recorded_script(recording, faults, headsets)
-    for note in (*recording.assumptions, *recording.notes):
-        click.echo(f"{file}: {note}", err=True)
-    address = server or DEFAULT_ADDRESS
+    if lsl and (server or name or code):
+        raise click.UsageError("--server, --name and --code are for ZeroMQ; over LSL the server finds the headset")
+    if server and name:
+        raise click.UsageError("give either --server or --name")
+    if file and not simulate:
+        script = _read_script(file, mapping, faults, headsets)
+    elif simulate and not file:
+        script = simulated_script(simulate, selections, faults, headsets)
+    else:
+        raise click.UsageError("give either a FILE or --simulate")
+    address = address_of(name) if name else server or DEFAULT_ADDRESS
     ids = device_ids(device_id, headsets, lasting=not is_local(address))
     with ExitStack() as stack:
         connector = Connector(stack, script.participant, timeout_s)
@@ -77,15 +91,29 @@ def command(
         if not served and speed == UNPACED:
             raise UserError("no gazeserver took up the streams. Start `gazeserver --lsl`, or play at a --speed")
         to = address if not lsl else "a gazeserver over LSL" if served else "any LSL reader (no gazeserver answered)"
+        what = f"a simulated user ({simulate})" if simulate else f"{script.duration_s:.0f} s"
         more = f" and {headsets - 1} more" if headsets > 1 else ""
-        click.echo(f"Playing {script.duration_s:.0f} s as {ids[0]}{more} to {to}.\n", err=True)
+        click.echo(f"Playing {what} as {ids[0]}{more} to {to}.\n", err=True)
         players = [Player(link, part) for link, part in zip(links, script.parts, strict=True)]
         cut_short = perform(players, script.duration_s, speed)
         tallies = [player.tally for player in players]
         published = f"Published {sum(tally.samples for tally in tallies):,} samples."
         click.echo(summary(tallies, with_delay=held_back) if served else published)
+    if script.closing_line:
+        click.echo(script.closing_line())
     if cut_short:
         raise cut_short
+
+
+def _read_script(file: Path, mapping: Path | None, faults: Impairments, headsets: int) -> "Script":
+    from gazeserver.recordings.reading import read
+    from gazeserver.simulator.replay import recorded_script
+
+    recording = read(file, mapping)
+    script = recorded_script(recording, faults, headsets)
+    for note in (*recording.assumptions, *recording.notes):
+        click.echo(f"{file}: {note}", err=True)
+    return script
 
 
 def _speed(speed: float | None, fast: bool, held_back: bool) -> float:

@@ -10,6 +10,7 @@ from gazeserver.cli.process import mapping_option
 from gazeserver.core.settings import CoreSettings
 from gazeserver.errors import UserError
 from gazeserver.report.conditions import changed
+from gazeserver.wording import counting
 
 
 @click.command()
@@ -46,13 +47,18 @@ def command(
 
     compared = _compared(compare, settings)
     report = make_report(files, out_dir, settings, compared, mapping=mapping, person=person, jobs=jobs, samples=samples)
-    for line in (*(f"{file.file}: {note}" for file in report.files for note in file.notes), *report.failures):
-        click.echo(line, err=True)
-    people = report.people["person"].nunique()
-    whose = f"{people} {'person' if people == 1 else 'people'}"
-    click.echo(f"Wrote {out_dir / PAGE} and its tables, from {len(report.files)} file(s) of {whose}.")
+    noted: dict[str, list[str]] = {}
+    for file in report.files:
+        for note in file.notes:
+            noted.setdefault(note, []).append(file.file)
+    for note, (first, *others) in noted.items():
+        click.echo(f"{first}{f' and {len(others)} more' if others else ''}: {note}", err=True)
+    for failure in report.failures:
+        click.echo(failure, err=True)
+    whose = counting(report.people["person"].nunique(), "person", "people")
+    click.echo(f"Wrote {out_dir / PAGE} and its tables, from {counting(len(report.files), 'file')} of {whose}.")
     if report.failures:
-        raise UserError(f"{len(report.failures)} file(s) could not be read; the page names them too")
+        raise UserError(f"{counting(len(report.failures), 'file')} could not be read, as the page says too")
 
 
 def _compared(texts: tuple[str, ...], base: CoreSettings) -> dict[str, CoreSettings]:

@@ -79,7 +79,7 @@ def lesson_rows(trace: Trace, processed: Processed) -> Array:
 
 
 def click_table(trace: Trace, processed: Processed, error: str) -> pd.DataFrame:
-    """Every click, and whether it `counts`: people aim off a target to steer a gaze cursor, or to lead one that moves."""
+    """Every click, and whether it `counts`. People aim off a target to steer a gaze cursor, or to lead a moving one."""
     clicks = processed.clicks
     rows = clicks["row"].to_numpy(int)
     pointer = np.full(len(rows), "controller", object)

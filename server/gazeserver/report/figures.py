@@ -1,9 +1,10 @@
-"""The report's figures, as SVG. Every point is a person, or a mean over people."""
+"""The report's figures, as SVG. Where a person has only a click or two, the median over people resists a stray one."""
 
 import base64
 import io
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -19,10 +20,11 @@ from gazeserver.report.statistics import across_people, describe
 
 # Grey for the raw gaze, then colours that stay apart for colour-blind readers (Okabe and Ito).
 COLOURS = ["#7a7a7a", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a3d9a", "#000000"]
-MIN_PEOPLE_FOR_INTERVAL = 3
+MIN_PEOPLE = 3
+"""Of fewer, a spread says nothing."""
 TIME_BINS, CELL_DEG, MOST_CELLS = 10, 5, 13
 _WIDTH_IN = 10.4
-_STYLE = {
+_STYLE: Any = {
     "font.size": 9.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -48,12 +50,13 @@ def by_person(people: pd.DataFrame, panels: Sequence[str], *, one_scale: bool = 
         for x, condition in enumerate(conditions):
             group = describe(wide[condition])
             axes.scatter(np.full(len(wide), x), wide[condition], s=12, color=COLOURS[x], alpha=0.5, linewidths=0)
-            half = group["ci_high"] - group["mean"] if group["people"] >= MIN_PEOPLE_FOR_INTERVAL else None
+            half = group["ci_high"] - group["mean"] if group["people"] >= MIN_PEOPLE else None
             axes.errorbar(x + 0.18, group["mean"], half, fmt="D", color=COLOURS[x], markersize=5, capsize=3)
         measure = measures.ALL[name]
         axes.set(title=f"{measure.label} ({measure.unit})", xticks=[], xlim=(-0.4, len(conditions) - 0.4))
-    for axes in figure.axes:
-        axes.set_ylim(bottom=min(0, people[list(panels)].min().min() if one_scale else axes.dataLim.y0))
+    for axes, name in zip(figure.axes, panels, strict=True):
+        if not (people[name] < 0).any():
+            axes.set_ylim(bottom=0)
     return _finished(figure, conditions)
 
 
@@ -92,9 +95,9 @@ def _curve(axes: Axes, looks: pd.DataFrame, conditions: list[str]) -> None:
     x_of_bin = looks.groupby("bin")["x"].mean()
     for condition, colour in zip(conditions, COLOURS, strict=False):
         own = points[points["condition"] == condition]
-        x, enough = x_of_bin[own["bin"]].to_numpy(), own["people"].to_numpy() >= MIN_PEOPLE_FOR_INTERVAL
-        axes.fill_between(x, own["ci_low"], own["ci_high"], where=enough, color=colour, alpha=0.13, linewidth=0)
-        axes.plot(x, own["mean"], "o-", color=colour, markersize=3, linewidth=1.4)
+        x, enough = x_of_bin[own["bin"]].to_numpy(), own["people"].to_numpy() >= MIN_PEOPLE
+        axes.fill_between(x, own["q1"], own["q3"], where=enough, color=colour, alpha=0.13, linewidth=0)
+        axes.plot(x, own["median"], "o-", color=colour, markersize=3, linewidth=1.4)
     axes.grid(axis="y", color="#e8e8e8")
     axes.set_axisbelow(True)
 
@@ -114,15 +117,17 @@ def error_map(looks: pd.DataFrame) -> str:
     cell_in = min(0.42, (_WIDTH_IN - 1.8) / across / len(columns), 4.0 / len(rows))
     size_in = across * max(2.2, cell_in * len(columns)) + 1.8, down * (cell_in * len(rows) + 0.5) + 0.5
     figure = Figure(size_in, layout="compressed")
-    top_deg = max(0.1, np.percentile(cells["mean"], 95))
+    people = looks["person"].nunique()
+    top_deg = max(0.1, min(cells["median"].max(), 3 * cells["median"].median()))
     for number, condition in enumerate(conditions):
         axes = figure.add_subplot(down, across, number + 1, aspect="equal", facecolor="#f6f6f6")
         own = cells[cells["condition"] == condition]
-        grid = own.pivot(index="row", columns="column", values="mean").reindex(index=rows, columns=columns)
+        grid = own.pivot(index="row", columns="column", values="median").reindex(index=rows, columns=columns)
         mesh = axes.pcolormesh(cell_deg * columns, cell_deg * rows, grid, cmap="YlOrRd", vmin=0, vmax=top_deg)
-        for x, y, error_deg in own[["column", "row", "mean"]].to_numpy() if cell_in > 0.24 else []:
+        for x, y, error_deg, count in own[["column", "row", "median", "people"]].to_numpy() if cell_in > 0.24 else []:
             ink = "white" if error_deg > 0.65 * top_deg else "#222222"
             text = f"{error_deg:.{int(error_deg < 10)}f}"
+            text = f"({text})" if count < MIN_PEOPLE <= people else text
             axes.text(cell_deg * x, cell_deg * y, text, ha="center", va="center", fontsize=7, color=ink)
         axes.set(title=_short(condition), xlabel="Azimuth (°)", ylabel="Elevation (°)")
         axes.label_outer()

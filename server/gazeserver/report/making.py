@@ -48,7 +48,7 @@ class Report:
         )
 
     def _stacked(self, kind: str) -> pd.DataFrame:
-        parts = {
+        parts: dict[tuple[str, str, str], pd.DataFrame | None] = {
             (file.person, file.file, name): getattr(condition, kind)
             for file in self.files
             for name, condition in file.conditions.items()

@@ -12,6 +12,7 @@ class Measure(NamedTuple):
     label: str
     unit: str
     decimals: int
+    meaning: str = ""
 
 
 OF_CONDITIONS = {
@@ -28,11 +29,11 @@ OF_CONDITIONS = {
 }
 OF_RECORDINGS = {
     "minutes": Measure("Length", "min", 1),
-    "row_rate_hz": Measure("Row rate", "Hz", 1),
-    "update_rate_hz": Measure("True update rate", "Hz", 1),
-    "repeated_percent": Measure("Repeated samples", "%", 1),
-    "data_loss_percent": Measure("Data loss", "%", 2),
-    "gaps_percent": Measure("Time in gaps", "%", 2),
+    "row_rate_hz": Measure("Row rate", "Hz", 1, "Rows a second, without the gaps"),
+    "update_rate_hz": Measure("True update rate", "Hz", 1, "New directions a second, while the eyes were tracked"),
+    "repeated_percent": Measure("Repeated samples", "%", 1, "Valid rows that only repeat the direction before"),
+    "data_loss_percent": Measure("Data loss", "%", 2, "Rows with no valid gaze, blinks included"),
+    "gaps_percent": Measure("Time in gaps", "%", 2, "Time with no rows at all: dropped frames, and pauses"),
     "latency_p50_ms": Measure("Server latency, median", "ms", 2),
     "latency_p99_ms": Measure("Server latency, 99th percentile", "ms", 2),
 }

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gazeserver import offline
-from gazeserver.core.inputs import Shed
+from gazeserver.core.inputs import Shed, SwitchMethod
 from gazeserver.core.session import Session
 from gazeserver.core.settings import CoreSettings
 from gazeserver.errors import UserError
@@ -50,6 +50,8 @@ class Measured:
     latencies_ms: Array
     conditions: dict[str, Condition] = field(default_factory=dict)
     has_holds: bool = False
+    switched: bool = False
+    """The operator changed a method in the middle of it."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -73,6 +75,7 @@ class Measurer:
         trace = Trace(recording.table)
         person, file = self.roster.person(path, recording.participant), self.roster.file(path)
         measured = Measured(person, file, recording.kind, trace.timing(), _latencies_ms(recording))
+        measured.switched = _is_switched(recording, self.settings)
         scorer = None
         for name, settings in self.settings.items():
             processed = offline.run(recording, settings)
@@ -100,7 +103,7 @@ class _Scorer:
         self._trace = trace
         self.targets = accuracy.Targets(trace, accuracy.lesson_rows(trace, first))
         self._windows = Windows(trace, self.targets.holds or fixations)
-        self._saccades = Saccades(trace, fixations)
+        self._saccades = Saccades(trace)
         self._region = accuracy.Region(first)
 
     def score(self, gaze: Gaze, processed: offline.Processed, click_error: str) -> Condition:
@@ -121,7 +124,7 @@ class _Scorer:
         if pointing.any():
             condition.clicks_until_pointing = float((processed.clicks["row"] < pointing.argmax()).sum())
         fixations = processed.fixations.assign(duration_s=processed.fixations["end_t"] - processed.fixations["start_t"])
-        condition.fixations = fixations[_FIXATION_COLUMNS].astype(float)
+        condition.fixations = fixations[_FIXATION_COLUMNS].astype(float).assign(ended=fixations["ended"].astype(bool))
         condition.settings, condition.model_sha256 = processed.settings, Session(processed.settings).model_sha256
         return condition
 
@@ -130,6 +133,15 @@ class _Scorer:
         when = {"t": self._trace.table["t"].to_numpy()[rows], "elapsed_s": self._trace.elapsed_s[rows]}
         region = pd.Series(self._region.place(looks), dtype=str)
         return pd.concat([pd.DataFrame(when), looks], axis=1).assign(clicks_before=clicks_before, region=region)
+
+
+def _is_switched(recording: Recording, conditions: dict[str, CoreSettings]) -> bool:
+    """A method that the user names holds throughout."""
+    if recording.settings is None:
+        return False
+    switches = [message for message, _ in recording.inputs() if type(message) is SwitchMethod]
+    methods = {name for switch in switches for name in ("stabilizer", "calibrator") if getattr(switch, name)}
+    return any(methods - settings.model_fields_set for settings in conditions.values())
 
 
 def _latencies_ms(recording: Recording) -> Array:

@@ -10,6 +10,7 @@ from gazeserver import __version__
 from gazeserver.report import accuracy, figures, measures, steadiness, trace
 from gazeserver.report.measures import INSIDE, LOOKS, OUTSIDE, RAW
 from gazeserver.report.statistics import counted
+from gazeserver.wording import counting
 
 if TYPE_CHECKING:
     from gazeserver.report.making import Report
@@ -25,7 +26,7 @@ def render(report: "Report") -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"number": _number, "counted": _counted, "either": _either}
+    templates.filters |= {"number": _number, "counted": counting, "either": _either}
     people = report.people
     conditions = list(people["condition"].unique())
     raw = people[people["condition"] == RAW]
@@ -38,6 +39,7 @@ def render(report: "Report") -> str:
         conditions=conditions,
         colours=dict(zip(conditions, figures.COLOURS, strict=False)),
         measures=measures.ALL,
+        shown=shown,
         overall=overall,
         of_recordings=[name for name in measures.OF_RECORDINGS if raw[name].notna().any()],
         summary=report.summary.set_index(["measure", "condition"]).to_dict("index"),
@@ -79,10 +81,6 @@ def _settings(report: "Report", name: str) -> dict[str, list[Any]]:
 
 def _number(value: float, decimals: int, sign: str = "") -> str:
     return _MISSING if math.isnan(value) else f"{value:{sign}z,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
-
-
-def _counted(count: float, one: str, several: str = "") -> str:
-    return f"{count:,.0f} {one if count == 1 else several or one + 's'}"
 
 
 def _either(values: list[Any]) -> str:

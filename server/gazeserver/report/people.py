@@ -35,8 +35,8 @@ class Roster:
             if not found or not (name := found[1 if self._pattern.groups else 0]):
                 raise UserError(f"{path}: --person {self._pattern.pattern!r} finds no name in {file!r}")
             return name
-        if participant.strip():
-            return participant.strip()
+        if participant := participant.strip():
+            return participant.lower() if _NUMBERED.fullmatch(participant) else participant
         for part in reversed(file.split("/")):
             if found := _NUMBERED.match(part):
                 return found[0].lower()

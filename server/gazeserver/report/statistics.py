@@ -13,7 +13,7 @@ from gazeserver.report.measures import INSIDE, LOOKS, OUTSIDE, PROCESSED, RAW
 from gazeserver.report.measuring import Condition, Measured
 from gazeserver.report.trace import Timing
 
-STATISTICS = ["people", "mean", "sd", "ci_low", "ci_high", "median", "min", "max"]
+STATISTICS = ["people", "mean", "sd", "ci_low", "ci_high", "min", "q1", "median", "q3", "max"]
 
 
 def people_table(files: Sequence[Measured]) -> pd.DataFrame:
@@ -77,7 +77,7 @@ def describe(values: "pd.Series[float]") -> dict[str, float]:
         return dict.fromkeys(STATISTICS, np.nan) | {"people": 0}
     mean, sd = known.mean(), known.std(ddof=1) if count > 1 else np.nan
     half = stdtrit(count - 1, 0.975) * sd / np.sqrt(count)
-    numbers = count, mean, sd, mean - half, mean + half, np.median(known), known.min(), known.max()
+    numbers = count, mean, sd, mean - half, mean + half, *np.percentile(known, [0, 25, 50, 75, 100])
     return dict(zip(STATISTICS, numbers, strict=True))
 
 

@@ -1,8 +1,7 @@
 """Precision, and the lag that buys it."""
 
-from itertools import pairwise
-
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from gazeserver.recordings.layout import Array
 from gazeserver.report.trace import Gaze, Trace
@@ -10,8 +9,9 @@ from gazeserver.report.trace import Gaze, Trace
 WINDOW_S = 0.2
 """SD grows with the window, so one length for all keeps people and devices comparable."""
 MIN_WINDOW_SAMPLES = 4
-MIN_SACCADE_DEG, MAX_SACCADE_S = 3.0, 0.2
-ARRIVED_SHARE, MAX_LAG_S = 0.75, 0.5
+MIN_SACCADE_DEG, ARRIVED_SHARE, MAX_LAG_S = 3.0, 0.75, 0.3
+# In these stretches around a saccade's quickest step, the gaze moves by less than this share of the saccade.
+_BEFORE_S, _AFTER_S, _REST = (-0.2, -0.08), (0.08, 0.2), 0.25
 
 
 class Windows:
@@ -53,17 +53,26 @@ class Windows:
 
 
 class Saccades:
-    """Jumps of the raw gaze from one fixation straight to the next."""
+    """Jumps of the raw gaze from one resting place to another."""
 
-    def __init__(self, trace: Trace, fixations: list[tuple[int, int]]) -> None:
+    def __init__(self, trace: Trace) -> None:
         self._elapsed_s, raw = trace.elapsed_s, trace.raw.in_world
-        self._jumps: list[tuple[slice, Array]] = []
-        for (_, left), (landed, stop) in pairwise(fixations):
-            jump, began_s = raw[:, landed] - raw[:, left - 1], self._elapsed_s[left - 1]
-            rows = slice(left - 1, min(stop, int(np.searchsorted(self._elapsed_s, began_s + MAX_LAG_S))))
-            quick = self._elapsed_s[landed] - began_s <= MAX_SACCADE_S
-            if quick and np.degrees(np.linalg.norm(jump)) >= MIN_SACCADE_DEG and trace.valid[rows].all():
-                self._jumps.append((rows, jump / (jump @ jump)))
+        steps = np.nan_to_num(np.linalg.norm(np.diff(raw, prepend=np.nan), axis=0))
+        reach = round(_BEFORE_S[0] / -trace.usual_s) if trace.usual_s else 0
+        peaks = np.flatnonzero((steps > 0) & (steps == maximum_filter1d(steps, 2 * min(reach, len(steps)) + 1)))
+        marks = np.searchsorted(self._elapsed_s, self._elapsed_s[peaks, None] + [*_BEFORE_S, *_AFTER_S, MAX_LAG_S])
+        self._jumps: list[tuple[slice, int, Array]] = []
+        for start, left, landed, rested, stop in marks.tolist():
+            if start == left or landed == rested or not trace.valid[start:stop].all():
+                continue
+            before, after = raw[:, start:left], raw[:, landed:rested]
+            jump = after.mean(axis=1) - before.mean(axis=1)
+            size = np.sqrt(jump @ jump)
+            if (
+                size >= np.radians(MIN_SACCADE_DEG)
+                and max(np.ptp(before, 1).max(), np.ptp(after, 1).max()) < _REST * size
+            ):
+                self._jumps.append((slice(start, stop), left - start, jump / size**2))
         self._raw_s = self._arrivals_s(raw)
 
     def lags_ms(self, gaze: Gaze) -> Array:
@@ -71,9 +80,9 @@ class Saccades:
 
     def _arrivals_s(self, directions: Array) -> Array:
         arrivals_s = []
-        for rows, ruler in self._jumps:
-            # From the signal's own starting point, so that a calibration's offset does not count.
+        for rows, resting, ruler in self._jumps:
+            # From the signal's own resting place, so that a calibration's offset does not count.
             along = ruler @ directions[:, rows]
-            arrived = along - along[0] >= ARRIVED_SHARE
+            arrived = along - along[:resting].mean() >= ARRIVED_SHARE
             arrivals_s.append(self._elapsed_s[rows][arrived.argmax() if arrived.any() else -1])
         return np.array(arrivals_s)

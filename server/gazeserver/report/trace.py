@@ -1,5 +1,6 @@
 """A recording as arrays, and its timing. A vector is an array with one row for each axis."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +51,7 @@ class Trace:
         moved = np.fmin(*(np.linalg.norm(np.diff(frame, prepend=np.nan), axis=0) for frame in self.raw))
         self.new = self.valid & ~(moved < REPEAT)
         forward_s = self.steps_s[self.steps_s > 0]
-        usual_s = np.median(forward_s) if len(forward_s) else 0.0
+        self.usual_s = usual_s = float(np.median(forward_s)) if len(forward_s) else 0.0
         self.row_s = np.where(self.steps_s > GAP_INTERVALS * usual_s, usual_s, self.steps_s)
         """The time that each row stands for, without the gaps."""
 
@@ -81,7 +82,7 @@ class Trace:
 def runs(labels: Array) -> list[tuple[int, int]]:
     """The first row, and the row after the last, of each run of one label that is not negative."""
     edges = np.flatnonzero(np.diff(labels, prepend=-1, append=-1)).tolist()
-    return [(start, stop) for start, stop in zip(edges, edges[1:], strict=False) if labels[start] >= 0]
+    return [(start, stop) for start, stop in pairwise(edges) if labels[start] >= 0]
 
 
 def angles_deg(directions: Array) -> Array:

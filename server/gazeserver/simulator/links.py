@@ -19,13 +19,25 @@ from gazeserver_protocol.codec import ProtocolError
 if TYPE_CHECKING:
     from gazeserver_protocol.lsl_client import LslHeadset
 
-_LSL_GRACE_S = 3.0  # a gazeserver finds a new stream about as quickly as any other reader
+_LSL_GRACE = 0.25  # of the timeout, once there is a reader: a gazeserver is about as quick as any other
 
 
 def device_ids(name: str | None, count: int, *, lasting: bool) -> list[str]:
     """A pairing belongs to an id, so it needs a `lasting` one. A new id meets a session that has learned nothing."""
     name = name or f"replay-{socket.gethostname()[:64] if lasting else secrets.token_hex(2)}"
-    return [name, *(f"{name}-{number}" for number in range(2, count + 1))]
+    ids = [name, *(f"{name}-{number}" for number in range(2, count + 1))]
+    if len(ids[-1]) > m.MAX_NAME_CHARS:
+        raise UserError(f"--device-id is over {m.MAX_NAME_CHARS} characters")
+    return ids
+
+
+def address_of(server_name: str) -> str:
+    from gazeserver_protocol.discovery import find_server
+
+    try:
+        return find_server(server_name).address
+    except TimeoutError as error:
+        raise UserError(str(error)) from None
 
 
 def is_local(address: str) -> bool:
@@ -40,12 +52,13 @@ class Connector:
     participant: str
     timeout_s: float
 
-    def over_zmq(self, address: str, ids: Sequence[str], next_code: Callable[[str], str]) -> list[BlockingClient]:
+    def over_zmq(self, address: str, ids: Sequence[str], next_code: Callable[[str], str]) -> Sequence[BlockingClient]:
         """`next_code` is asked for each device that the server does not know, since a code works once."""
 
         def connect(device_id: str, code: str | None = None) -> Client:
-            about = {"device_id": device_id, "participant": self.participant, "code": code}
-            client = Client(address, timeout_s=self.timeout_s, **about)  # type: ignore[arg-type]
+            client = Client(
+                address, device_id=device_id, participant=self.participant, code=code, timeout_s=self.timeout_s
+            )
             try:
                 return self.stack.enter_context(client)
             except ProtocolError as refusal:
@@ -62,7 +75,7 @@ class Connector:
         except ConnectionError as error:
             raise UserError(str(error)) from None
 
-    def over_lsl(self, ids: Sequence[str]) -> list[BlockingClient] | list[Outlet]:
+    def over_lsl(self, ids: Sequence[str]) -> Sequence[BlockingClient | Outlet]:
         """Clients if a gazeserver takes up the streams, and otherwise plain outlets for whoever reads them."""
         try:
             from gazeserver_protocol.lsl_client import LslClient, LslHeadset
@@ -85,12 +98,14 @@ class Connector:
     def _is_served(self, device_id: str, headset: "LslHeadset") -> bool:
         import pylsl
 
+        answers = pylsl.ContinuousResolver("name", device_id + lsl_layout.STABILIZED_SUFFIX)
         deadline_s = time.monotonic() + self.timeout_s
         while time.monotonic() < deadline_s:
-            if pylsl.resolve_byprop("name", device_id + lsl_layout.STABILIZED_SUFFIX, timeout=0.3):
+            time.sleep(0.02)
+            if answers.results():
                 return True
             if headset.gaze.have_consumers():
-                deadline_s = min(deadline_s, time.monotonic() + _LSL_GRACE_S)
+                deadline_s = min(deadline_s, time.monotonic() + _LSL_GRACE * self.timeout_s)
         return False
 
 

@@ -1,7 +1,7 @@
 """A whole replay: its parts, its progress bar, and how it ends."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from tqdm import tqdm
@@ -21,6 +21,7 @@ class Script:
     """One for each headset."""
     duration_s: float
     participant: str = ""
+    closing_line: Callable[[], str] | None = None
 
 
 def recorded_script(recording: Recording, faults: Impairments, headsets: int = 1) -> Script:

@@ -9,6 +9,7 @@ from statistics import median
 
 import numpy as np
 
+from gazeserver.wording import counting
 from gazeserver_protocol import messages as m
 
 _BAR_CHARS = 30
@@ -63,6 +64,8 @@ def summary(tallies: Sequence[Tally], *, with_delay: bool = False) -> str:
         added = ", with the added delay" if with_delay else ""
         rows["Round trip"] = f"{middle_ms:.2f} ms median, {tail_ms:.2f} ms at the 99th percentile{added}"
     rows["Played"] = f"{sent:,} samples ({answered} answered) and {_clicks(clicks)}{headsets}"
+    if len(latencies_ms) < 0.99 * sent:
+        rows["Unanswered"] = "a server that cannot keep up answers only the newest gaze"
     if errors := sum((tally.errors for tally in tallies), Counter[str]()):
         rows["Server errors"] = _counts(errors)
     if tallies[0].left_out:
@@ -119,7 +122,7 @@ def _pointing(tallies: Sequence[Tally], answered: int) -> str:
 
 
 def _clicks(count: int) -> str:
-    return f"{count:,} click{'' if count == 1 else 's'}"
+    return counting(count, "click")
 
 
 def _counts(counter: Counter[str]) -> str:

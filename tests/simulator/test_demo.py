@@ -1,0 +1,56 @@
+import re
+import socket
+import time
+import urllib.request
+import webbrowser
+
+from click.testing import CliRunner
+
+import gazeserver
+from gazeserver.cli import commands
+from gazeserver.simulator import demo
+from gazeserver_protocol import messages as m
+
+
+def test_the_fast_demo_shows_the_error_falling_and_gaze_pointing_turning_on(monkeypatch):
+    opened = []
+    monkeypatch.setattr(webbrowser, "open", opened.append)
+    result = CliRunner().invoke(commands, ["demo", "--fast"], catch_exceptions=False)
+    assert result.exit_code == 0
+    rows = [[float(error) for error in row] for row in re.findall(r"([\d.]+)° +([\d.]+)°", result.stdout)]
+    assert rows[0][0] == rows[0][1] > 2.5
+    assert rows[-1][1] < rows[-1][0] / 2
+    for told in ("adds a 3° miscalibration", "Schuetz", "turned on after", "(all answered)"):
+        assert told in result.stdout
+    assert not opened
+
+
+def test_the_demo_opens_a_live_monitor_and_stays_until_ctrl_c(monkeypatch, excerpt):
+    opened, pages, sleep = [], [], time.sleep
+
+    def interrupt(seconds):
+        if seconds != 1:
+            return sleep(seconds)
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(opened[0]) as page:
+            pages.append(page.status)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(demo, "DEMO", excerpt(0.5))
+    monkeypatch.setattr(webbrowser, "open", opened.append)
+    monkeypatch.setattr(time, "sleep", interrupt)
+    result = CliRunner().invoke(commands, ["demo", "--port", "0", "--monitor-port", "0"], catch_exceptions=False)
+    assert result.exit_code == 0
+    assert opened[0] in result.stdout
+    assert pages == [200]
+
+
+def test_a_busy_port_gives_way_to_a_free_one(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        monkeypatch.setattr(m, "DEFAULT_PORT", busy.getsockname()[1])
+        assert demo.usual_port_or_any() == 0
+    assert demo.usual_port_or_any() == m.DEFAULT_PORT
+
+
+def test_the_recording_is_small_and_credited():
+    assert gazeserver.DEMO.stat().st_size < 1_000_000
+    assert "MIT License" in gazeserver.DEMO.with_name("demo.LICENSE.txt").read_text()
