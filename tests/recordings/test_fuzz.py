@@ -127,3 +127,11 @@ def test_a_mapping_with_an_endless_number(tmp_path):
 
 def test_positions_at_the_end_of_the_floats(tmp_path):
     use("mapped", MAPPED.replace("1.5", "1e308").encode(), tmp_path)
+
+
+@pytest.mark.parametrize(
+    "header", ["*,x,y,z,dir*,w,u", "gaze*,gazey,gazez,a,b,c,d", ",,,,,,a", "1" + " " * 100_000 + "x"], ids=range(4)
+)
+def test_odd_headers(tmp_path, header):
+    with pytest.raises(UserError):
+        use("mapped", "\n".join([header, *MAPPED.splitlines()[1:]]).encode(), tmp_path)

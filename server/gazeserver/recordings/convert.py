@@ -9,9 +9,6 @@ from gazeserver.recordings import layout, rotations
 from gazeserver.recordings.layout import Array, Rows
 from gazeserver.recordings.mapping import (
     CLICK_EXTRAS,
-    DIRECTIONS,
-    PER_METRE,
-    PER_SECOND,
     Clicks,
     Condition,
     Head,
@@ -20,6 +17,7 @@ from gazeserver.recordings.mapping import (
     Spatial,
     Targets,
 )
+from gazeserver.recordings.mapping_values import DIRECTIONS, PER_METRE, PER_SECOND
 from gazeserver.recordings.plausibility import is_head_gaze
 
 

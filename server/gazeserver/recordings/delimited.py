@@ -26,7 +26,7 @@ _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ":
 _SUMMARIES = {"total", "totals", "sum", "mean", "average"}
 _VALUE_WORDS = {"nan", "na", "true", "false"}
 _BRACKETED = re.compile(r'"[^"]*"|(\([-+\d.,;eE NaInfity]*\))')
-_NUMBER = re.compile(r"\s*[(\[]?\s*[-+\N{MINUS SIGN}]?[.,]?\d[-+\d.,;:/eETZ ]*[)\]]?\s*")
+_NUMBER = re.compile(r"\s*+[(\[]?\s*+[-+\N{MINUS SIGN}]?[.,]?\d[-+\d.,;:/eETZ ]*+[)\]]?\s*")
 
 
 class DelimitedSource(Source):

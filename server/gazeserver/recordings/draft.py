@@ -10,7 +10,8 @@ from gazeserver.errors import UserError
 from gazeserver.recordings import names
 from gazeserver.recordings.cells import Cells
 from gazeserver.recordings.layout import channel_names
-from gazeserver.recordings.mapping import FORMAT_VERSION, PER_SECOND, UNDECIDED
+from gazeserver.recordings.mapping import FORMAT_VERSION, UNDECIDED
+from gazeserver.recordings.mapping_values import PER_SECOND
 from gazeserver.recordings.names import Group
 from gazeserver.recordings.plausibility import median
 from gazeserver.recordings.sources import Source
@@ -30,7 +31,7 @@ class Noted(NamedTuple):
 def draft(source: Source) -> str:
     """TOML that cannot be used until each "?" is replaced."""
     columns = [name for name, kept in zip(source.names, channel_names(source.names), strict=True) if name == kept]
-    columns = columns[:_MAX_COLUMNS]
+    columns = [name for name in columns if "*" not in name][:_MAX_COLUMNS] or source.names[:1]
     cells = source.sample(columns)
     groups = names.groups(columns) + _bracketed(cells, columns)
     mapping: dict[str, Any] = {

@@ -6,57 +6,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from gazeserver.errors import UserError
 from gazeserver.recordings.layout import name_key, snake_case
+from gazeserver.recordings.mapping_values import Axes, Frame, LengthUnit, Quaternion, Vector, any_case, one_or_list
 
 FORMAT_VERSION = 1
 MAX_CHARS = 1 << 16
 UNDECIDED = "?"
 STAMP = "lsl_time"
 """The column that holds an LSL stream's timestamps."""
-
-PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "100ns": 1e7, "ns": 1e9}
-PER_METRE = {"m": 1, "cm": 100, "mm": 1000}
-DIRECTIONS = {
-    "right": (1, 0, 0),
-    "left": (-1, 0, 0),
-    "up": (0, 1, 0),
-    "down": (0, -1, 0),
-    "forward": (0, 0, 1),
-    "back": (0, 0, -1),
-}
-
-
-def _check_axes(axes: str) -> str:
-    words = axes.replace(",", " ").split()
-    if len(words) != 3 or len({tuple(map(abs, DIRECTIONS[word])) for word in words if word in DIRECTIONS}) != 3:
-        raise ValueError('say where x, y and z point, such as "right up forward" (Unity) or "right up back" (OpenXR)')
-    return " ".join(words)
-
-
-def _spread(letters: str) -> BeforeValidator:
-    def spread(value: Any) -> Any:
-        if isinstance(value, str):
-            return [value.replace("*", letter) for letter in letters] if "*" in value else [value]
-        if isinstance(value, list) and len(value) != len(letters):
-            raise ValueError(f"give {len(letters)} columns, in the order {', '.join(letters)}")
-        return value
-
-    return BeforeValidator(spread)
-
-
-_word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
-_listed = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
-
-Axes = Annotated[str, _word, AfterValidator(_check_axes)]
-LengthUnit = Annotated[Literal["m", "cm", "mm"], _word]
-Frame = Annotated[Literal["world", "head"], _word]
-Vector = Annotated[list[str], _spread("xyz")]
-"""A column for each axis, or one column of `(x, y, z)`. A minus before a name flips its sign."""
-Quaternion = Annotated[list[str], _spread("xyzw")]
 
 
 class Section(BaseModel, extra="forbid", defer_build=True):
@@ -85,20 +46,20 @@ class Condition(Section):
     """With only a column, it holds where that is true or above 0."""
 
     column: str
-    equals: Annotated[list[bool | float | str], _listed] | None = None
+    equals: Annotated[list[bool | float | str], one_or_list] | None = None
     at_least: float | None = None
     at_most: float | None = None
 
 
 Conditions = Annotated[
     list[Annotated[Condition, BeforeValidator(lambda given: {"column": given} if isinstance(given, str) else given)]],
-    _listed,
+    one_or_list,
 ]
 
 
 class Time(Section):
     column: str
-    unit: Annotated[Literal["s", "ms", "us", "100ns", "ns"], _word] | None = None
+    unit: Annotated[Literal["s", "ms", "us", "100ns", "ns"], any_case] | None = None
     format: str | None = None
 
     @model_validator(mode="after")
@@ -112,7 +73,7 @@ class Spatial(Section):
 
     axes: Axes | None = None
     length_unit: LengthUnit | None = None
-    angle_unit: Annotated[Literal["deg", "rad"], _word] | None = None
+    angle_unit: Annotated[Literal["deg", "rad"], any_case] | None = None
 
 
 class Ray(Spatial):
@@ -183,7 +144,7 @@ class Mapping(Spatial):
     format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
     stream: str | None = None
     time: Time = Field(default_factory=lambda: Time(column=STAMP, unit="s"))
-    gaze: Annotated[list[Ray], _listed, Field(min_length=1, max_length=2)]
+    gaze: Annotated[list[Ray], one_or_list, Field(min_length=1, max_length=2)]
     head: Head | None = None
     drop_head_gaze: bool = False
     click: Clicks | None = None

@@ -117,6 +117,9 @@ class OwnRecording(Recording):
                 # With no gaze coming, nothing else would let the events out.
                 while events and events[0][0] <= done:
                     yield events.popleft()[1]
+        if closed and events:
+            on_damage(self._path.stat().st_size)
+            yield from (event for _, event in events)
         if not closed:
             faults.add("ends without a footer (still recording, killed, or the disk was full)", 1, f"sample {done}")
 
