@@ -133,6 +133,12 @@ def test_names_stay_text_and_nothing_overflows_a_tablet(page, monitor, headset):
         expect(page.locator("#wearer")).to_contain_text("<script>x</script>")
         expect(page.locator("#list [aria-current=true]")).to_contain_text(name)
         expect(page.locator("[data-code=no_valid_gaze]")).to_contain_text("permission")
+        page.locator(f"#list button[value={headset.key}]").click()
+        expect(page.locator("#device")).to_have_text(headset.key)
+        page.locator("#census button").click()
+        expect(page.locator("#device")).not_to_have_text(headset.key)
+        page.locator("#list button", has_text=name).click()
+        expect(page.locator("#device")).to_have_text(name)
         assert page.locator(".page img, .page script").count() == 0
         for width in (1366, 1180, 1024, 820, 768, 390):
             page.set_viewport_size({"width": width, "height": 900})

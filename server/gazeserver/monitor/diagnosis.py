@@ -21,7 +21,7 @@ LOW_RATE_HZ = 22.0  # HoloLens 2 gives 30 Hz
 EYES_LOST_S = 4.0
 MIN_STILL_S, FROZEN_DEG = 2.0, 0.01
 RIGID_DEG, HEAD_TURN_DEG, HEAD_TO_EYE_RATIO = 1.0, 5.0, 12.0
-CLICKS_JUDGED, MISS_DEG, WILD_MISS_DEG = 8, 8.0, 25.0
+CLICKS_JUDGED, MISS_SHARE, MISS_DEG, WILD_MISS_DEG = 8, 0.6, 8.0, 25.0
 MATCHED_RUN = 5
 EYE_RANGE_DEG = 65.0
 _MAX_ROWS = 100
@@ -67,8 +67,8 @@ def _no_connection(hub: Hub, addresses: list[str]) -> Finding:
     if not hub.settings.lan:
         return finding("no_connection", f"The server listens on {addresses[0]}, for this machine only.")
     advice = (
-        "Enter the address and the pairing code on the headset. Put both on one network that lets devices see each "
-        "other (a hotspot does; campus and guest Wi-Fi often do not), and let gazeserver through the firewall."
+        "Enter the address and the pairing code on the headset. Both devices need one network on which they see each "
+        "other (campus and guest Wi-Fi often forbid that; a hotspot works). Let gazeserver through the firewall."
     )
     return finding("no_connection", f"The server listens on {', '.join(addresses)}.", advice)
 
@@ -82,8 +82,8 @@ def headset_findings(reading: Reading, budget_ms: float) -> list[Finding]:
     elif reading.removed:
         return [*found, finding("removed", "The app says that it was taken off.")]
     elif reading.state == "silent":
-        evidence = f"None for {_duration(reading.quiet_s)}." if reading.total.samples else "None has come yet."
-        found.append(finding("silent", evidence))
+        since = f"for {_duration(reading.quiet_s)}" if reading.total.samples else "yet"
+        found.append(finding("silent", f"The app is connected, but has sent none {since}."))
     # Only the first: clicks cannot match a gaze that is not there, and saying so would hide the cause.
     causes = chain(_of_gaze(reading), _of_clicks(reading.clicks), _of_direction(reading.rows))
     return [*found, *islice(causes, 1), *_of_flow(reading, budget_ms)]
@@ -165,12 +165,12 @@ def _of_flow(reading: Reading, budget_ms: float) -> Iterator[Finding]:
 
 def _of_clicks(history: list[ClickOutcome]) -> Iterator[Finding]:
     clicks = history[-CLICKS_JUDGED:]
-    errors_deg = [click.error_deg for click in clicks if click.error_deg is not None]
+    errors_deg = _errors_deg(clicks)
+    misses = [error_deg > MISS_DEG for error_deg in errors_deg]
+    mostly_miss = len(misses) >= 4 and sum(misses) > MISS_SHARE * len(misses) and any(misses[-2:])
     if len(clicks) >= 3 and all(click.reason == "no_gaze" for click in clicks[-3:]):
         yield finding("clicks_without_gaze", "Gaze arrives, but none was found at the times of the last clicks.")
-    elif (len(errors_deg) >= 3 and min(errors_deg[-3:]) > WILD_MISS_DEG) or (
-        len(errors_deg) >= 4 and median(errors_deg) > MISS_DEG and max(errors_deg[-2:]) > MISS_DEG
-    ):
+    elif mostly_miss or (len(errors_deg) >= 3 and min(errors_deg[-3:]) > WILD_MISS_DEG):
         missed = f"The last {len(errors_deg)} clicks were typically {median(errors_deg):.0f}° from the gaze."
         if _matched_once(history):
             yield finding("slipped", f"{missed} Earlier ones matched.")
@@ -178,9 +178,15 @@ def _of_clicks(history: list[ClickOutcome]) -> Iterator[Finding]:
             yield finding("clicks_miss_gaze", missed + _likely_flip(clicks, median(errors_deg)))
 
 
+def _errors_deg(clicks: list[ClickOutcome]) -> list[float]:
+    """A click that matches the raw gaze shows a right frame, even while a stray one has bent the calibration."""
+    errors_deg = ((click.error_deg, click.raw_error_deg) for click in clicks)
+    return [min(calibrated, raw) for calibrated, raw in errors_deg if calibrated is not None and raw is not None]
+
+
 def _matched_once(clicks: list[ClickOutcome]) -> bool:
     """In a wrong frame, a click near the centre may still match by luck. A run of them does not."""
-    matches = (click.error_deg < MISS_DEG / 2 for click in clicks if click.error_deg is not None)
+    matches = (error_deg < MISS_DEG / 2 for error_deg in _errors_deg(clicks))
     return any(matched and len(list(run)) >= MATCHED_RUN for matched, run in groupby(matches))
 
 

@@ -60,7 +60,7 @@ CATALOGUE: dict[str, tuple[Level, str, str]] = {
     "removed": ("note", "The headset is not being worn", "Gaze pointing must be earned again once it is back on."),
     "silent": (
         "warning",
-        "Connected, but no gaze is arriving",
+        "No gaze is arriving",
         "Wake the headset and close any system menu. If gaze never came, check that the app has a gaze source.",
     ),
     "no_valid_gaze": (

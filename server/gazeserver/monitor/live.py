@@ -9,7 +9,7 @@ from aiohttp import WSMsgType, web
 from gazeserver.monitor.views import Views, encode
 
 MAX_PAGES = 16
-FRAME_S, DETAIL_S, STATUS_S = 0.05, 0.5, 1.0
+FRAME_S, DETAIL_S, STATUS_S = 1 / 15, 0.5, 1.0
 STATUS_PER_HEADSET_S = 0.025  # the list of many headsets is renewed less often, for the same share of the loop
 _MAX_REQUEST_BYTES = 1024
 
@@ -58,4 +58,4 @@ class Live:
                     await send(b"detail", encode(views.detail(headset)))
             # The page asks again when this comes.
             await send(b"gaze", encode(headset and views.gaze(headset)))
-            await asyncio.sleep(FRAME_S if headset and headset.link else 5 * FRAME_S)
+            await asyncio.sleep(FRAME_S if headset and headset.link else 4 * FRAME_S)

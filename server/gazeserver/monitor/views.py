@@ -129,7 +129,6 @@ class Views:
         server, hub, settings = self.server, self.hub, self.settings
         hosts = await self._lan_hosts() if settings.lan else []
         addresses = [f"{host}:{server.port}" for host in hosts or ["127.0.0.1"]]
-        announcement = getattr(server, "announcement", None)
         with hub.scheduler.lock:
             findings, refusals = server_findings(hub, addresses), list(hub.refusals)[-REFUSALS_SHOWN:]
         return {
@@ -140,7 +139,7 @@ class Views:
             "lan": settings.lan,
             "lsl": settings.lsl,
             "addresses": addresses,
-            "announced_as": announcement and announcement.name,
+            "announced_as": server.announcement and server.announcement.name,
             "pairing_code": hub.pairing and hub.pairing.code,
             "budget_ms": settings.budget_ms,
             "record_dir": str(self.record_dir),

@@ -176,7 +176,7 @@ $("calibrator").onchange = ({ target }) => {
   target.value = headset.calibrator;
   ask({
     title: `Switch the calibrator to ${calibrator}?`,
-    body: [paragraph("The calibration starts afresh.")],
+    body: [paragraph("Each calibrator keeps what it has itself learned from this wearer. Gaze pointing must be earned again.")],
     confirm: "Switch",
     action: "switch-method",
     fields: () => ({ calibrator }),

@@ -16,7 +16,7 @@ export function showDetail(headset, server) {
 
   const on = headset.pointing.on && headset.state === "live";
   set($("pointing"), { class: on ? "card on" : "card" });
-  fill($("pointing-title"), `Gaze pointing ${headset.state === "live" ? "is" : "was"} ${headset.pointing.on ? "on" : "off"}`);
+  fill($("pointing-title"), `Gaze pointing ${headset.state === "disconnected" ? "was" : "is"} ${headset.pointing.on ? "on" : "off"}`);
   fill($("pointing-why"), pointingReason(headset));
 
   showFlow(headset, server.budget_ms);

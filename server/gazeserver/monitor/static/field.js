@@ -3,21 +3,25 @@
 import { $, fill, set, svg } from "./dom.js";
 import { clickReason, degrees } from "./words.js";
 
-const HALF_WIDTH = 400, HALF_HEIGHT = 250, MARGIN = 10;
+const HALF_WIDTH = 400, MIN_HALF_HEIGHT = 250, MARGIN = 10;
 const HALF_WIDTHS_DEG = [30, 40, 60];
 const TARGETS_SHOWN = 30, MISSES_SHOWN = 3;
 const COVERED_AROUND_DEG = 3;
 let unitsPerDeg = HALF_WIDTH / HALF_WIDTHS_DEG[0];
+let halfHeight = MIN_HALF_HEIGHT;
 
 const within = (value, limit) => Math.round(10 * Math.max(-limit, Math.min(limit, value))) / 10;
 
 // What lies outside the view is drawn at its edge.
 const place = ([azimuth, elevation]) => [
   within(azimuth * unitsPerDeg, HALF_WIDTH - MARGIN),
-  within(-elevation * unitsPerDeg, HALF_HEIGHT - MARGIN),
+  within(-elevation * unitsPerDeg, halfHeight - MARGIN),
 ];
 
 export function showField({ clicks, covered_deg }) {
+  // Beside a tall column, the view is taller than its viewBox.
+  halfHeight = Math.max(MIN_HALF_HEIGHT, Math.round((HALF_WIDTH * $("field").clientHeight) / $("field").clientWidth));
+  set($("field-note"), { y: 35 - halfHeight });
   const halfDeg = Number($("zoom").value) || fittingHalfWidth(covered_deg);
   unitsPerDeg = HALF_WIDTH / halfDeg;
   fill($("axes"), ...axes(halfDeg));
@@ -32,7 +36,7 @@ export function showGaze(gaze, state) {
   set($("gaze"), { class: !gaze ? "absent" : live && gaze.valid ? "" : "stale" });
   if (!gaze) return fill($("field-note"), live ? "No valid gaze" : "No gaze is arriving");
   const trail = gaze.raw_deg.map(place), [cx, cy] = place(gaze.stabilized_deg);
-  const outside = Math.abs(cx) === HALF_WIDTH - MARGIN || Math.abs(cy) === HALF_HEIGHT - MARGIN;
+  const outside = Math.abs(cx) === HALF_WIDTH - MARGIN || Math.abs(cy) === halfHeight - MARGIN;
   fill($("field-note"), live ? outside && "The gaze is outside this view" : "No gaze is arriving");
   set($("trail"), { points: trail.join(" ") });
   set($("raw"), { cx: trail.at(-1)[0], cy: trail.at(-1)[1] });
@@ -41,7 +45,7 @@ export function showGaze(gaze, state) {
 }
 
 function fittingHalfWidth(places) {
-  const needed = places.map(([x, y]) => Math.max(Math.abs(x), (Math.abs(y) * HALF_WIDTH) / HALF_HEIGHT));
+  const needed = places.map(([x, y]) => Math.max(Math.abs(x), (Math.abs(y) * HALF_WIDTH) / halfHeight));
   return HALF_WIDTHS_DEG.find((half) => needed.every((each) => each < half - 2)) ?? HALF_WIDTHS_DEG.at(-1);
 }
 

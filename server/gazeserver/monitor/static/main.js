@@ -4,7 +4,7 @@ import { showControls } from "./controls.js";
 import { showDetail } from "./detail.js";
 import { $ } from "./dom.js";
 import { showField, showGaze } from "./field.js";
-import { showList, showServer } from "./overview.js";
+import { revealNextTroubled, showList, showServer } from "./overview.js";
 
 const RETRY_MS = 1000, PATIENCE_MS = 4000;
 let status, detail;
@@ -77,12 +77,14 @@ function connect() {
     if (kind === "gaze") {
       clearTimeout(patience);
       showOffline(false);
-      requestAnimationFrame(askForFrame);
+      if (document.hidden) document.addEventListener("visibilitychange", askForFrame, { once: true });
+      else askForFrame();
     }
     handlers[kind](news);
   };
 }
 
 $("list").onclick = ({ target }) => target.closest("button") && select(target.closest("button").value);
+$("census").onclick = ({ target }) => target.closest("button") && select(revealNextTroubled());
 $("zoom").onchange = () => showField(detail);
 connect();

@@ -68,11 +68,18 @@ export function showList(headsets, selected) {
   $("rail").hidden = headsets.length < 2;
   const connected = headsets.filter(({ state }) => state !== "disconnected").length;
   const troubled = headsets.filter(worst).length;
-  const attention = troubled > 0 && html("strong", {}, `${troubled} need${troubled === 1 ? "s" : ""} attention`);
+  const attention = troubled > 0 && html("button", { title: "Show the next" }, `${troubled} need${troubled === 1 ? "s" : ""} attention`);
   fill($("census"), `${connected} connected`, attention && ", ", attention);
   // The order never changes, or an entry could move from under a finger.
   const byName = new Intl.Collator(undefined, { numeric: true });
   fill($("list"), ...[...headsets].sort((a, b) => byName.compare(a.headset, b.headset)).map((each) => entry(each, selected)));
+}
+
+export function revealNextTroubled() {
+  const troubled = ":is(.fault, .warning)", list = $("list");
+  const next = list.querySelector(`[aria-current="true"] ~ ${troubled}`) ?? list.querySelector(troubled);
+  next.scrollIntoView({ block: "nearest" });
+  return next.value;
 }
 
 function entry(headset, selected) {
