@@ -16,7 +16,7 @@ namespace GazeServer.Editor
 #endif
     {
         // Last, since the XR plugins set capabilities and edit the manifest in these same steps.
-        public int callbackOrder => int.MaxValue;
+        public int callbackOrder => 1_000_000;
 
         public void OnPreprocessBuild(BuildReport report) => Require(Problems(report.summary.platformGroup));
 

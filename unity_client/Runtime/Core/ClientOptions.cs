@@ -28,8 +28,11 @@ namespace GazeServer
         /// <summary>After this long with no reply, or with no valid sample, pointing returns to the controller.</summary>
         public double SilentAfterS = 0.5;
 
-        /// <summary>After this long with nothing from the server, the client connects afresh instead of waiting for TCP.</summary>
-        public double RedialAfterS = 1;
+        /// <summary>
+        /// After this long with nothing from the server, the client connects afresh instead of waiting for TCP,
+        /// which retries after about 0.2 and 0.6 s and then not until 1.4 s.
+        /// </summary>
+        public double RedialAfterS = 0.7;
     }
 
     internal static class Monotonic

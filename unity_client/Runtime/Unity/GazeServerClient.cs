@@ -110,6 +110,8 @@ namespace GazeServer
 
         void OnApplicationPause(bool paused)
         {
+            // A headset sleeps when it is taken off, often before a frame has seen that.
+            if (paused && Rig.InHeadset) Rig.SetWorn(false, Client);
             if (paused) Client?.Pause();
             else Client?.Resume();
         }

@@ -44,13 +44,18 @@ namespace GazeServer
                    headset.TryGetFeatureValue(CommonUsages.centerEyeRotation, out Quaternion rotation)
                 ? ToWorld(position, rotation)
                 : new Pose(camera.transform.position, camera.transform.rotation);
-            if (headset.TryGetFeatureValue(CommonUsages.userPresence, out bool present) && present != worn) client.SetWorn(worn = present);
+            SetWorn(!headset.TryGetFeatureValue(CommonUsages.userPresence, out bool present) || present, client);
 
             if (InHeadset && input == null && (input = headset.subsystem) != null) input.trackingOriginUpdated += OnRecentred;
             Pose now = ToWorld(Vector3.zero, Quaternion.identity);
             bool jumped = Vector3.Distance(now.position, lastSpace.position) > JumpM || Quaternion.Angle(now.rotation, lastSpace.rotation) > JumpDeg;
             if (placed && (recentred || jumped)) client.ReportOriginChanged();
             (lastSpace, recentred, placed) = (now, false, true);
+        }
+
+        internal void SetWorn(bool now, GazeClient client)
+        {
+            if (now != worn) client.SetWorn(worn = now);
         }
 
         internal void Release()

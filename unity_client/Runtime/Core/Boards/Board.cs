@@ -23,6 +23,7 @@ namespace GazeServer.Boards
         public bool ShowsPointer { get; protected set; } = true;
         public Shape Hovered { get; private set; }
 
+        protected virtual bool AllowsDwell => true;
         protected Frame Now { get; private set; }
         protected double HoveredSinceT { get; private set; }
 
@@ -39,7 +40,7 @@ namespace GazeServer.Boards
             foreach (Shape shape in Shapes)
                 if (shape.Press != null && Hits(shape, frame.PointerOrigin, frame.PointerDirection)) under = shape;
             if (under != Hovered) (Hovered, HoveredSinceT, dwellFromT) = (under, frame.T, frame.T);
-            if (under != null && (frame.Pressed || (frame.DwellToPress && frame.T - dwellFromT >= DwellS)))
+            if (under != null && (frame.Pressed || (frame.DwellToPress && AllowsDwell && frame.T - dwellFromT >= DwellS)))
             {
                 dwellFromT = frame.T;
                 under.Press();

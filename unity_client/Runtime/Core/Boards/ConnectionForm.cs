@@ -35,7 +35,7 @@ namespace GazeServer.Boards
             AddButton("Mode", -1, -6.5, 7.6, KeyDeg, () => Ask(!WantsCode));
             modeLabel = Shapes[Shapes.Count - 1];
             AddButton("Close", -1, -10.5, 7.6, KeyDeg, close);
-            AddButton("USB cable", 10.2, 1.5, 14, KeyDeg, () => Connect(""));
+            AddButton("USB, or this PC", 10.2, 1.5, 14, KeyDeg, () => Connect(""));
             fixedShapes = Shapes.Count;
             Ask(code: false);
         }

@@ -78,7 +78,7 @@ namespace GazeServer
             else if (Fields.Same(type, "welcome")) OnWelcome(fields.Integer("protocol"), fields.Has("resumed") && fields.Flag("resumed"));
             else if (Fields.Same(type, "goodbye")) OnGoodbye();
             else if (Fields.Same(type, "challenge")) OnChallenge(fields.Text("server_id"), fields.Text("nonce"));
-            else if (Fields.Same(type, "paired")) (granted, session.PairingCode) = ((fields.Text("server_id"), fields.Text("key")), null);
+            else if (Fields.Same(type, "paired")) OnPaired(fields.Text("server_id"), fields.Text("key"));
         }
 
         void OnPong(double pingT, double serverT)
@@ -102,12 +102,6 @@ namespace GazeServer
         {
             session.Cursor.Take(decision);
             session.Notify(decision);
-        }
-
-        void OnChallenge(string serverId, string nonce)
-        {
-            challenge = (serverId, nonce);
-            session.Work.Set();
         }
 
         void OnWelcome(long protocol, bool resumed)

@@ -8,7 +8,7 @@ namespace GazeServer
     {
         (string ServerId, string Nonce)? challenge;
         (string ServerId, string Key)? granted;
-        string provedTo;
+        string provedTo, pairingWith;
         bool keyRejected;
 
         /// <summary>Stores a key that was granted, and sets aside one that was turned down.</summary>
@@ -43,16 +43,32 @@ namespace GazeServer
             string key = session.Pairing.Key(asked.ServerId);
             if (key != null)
             {
-                provedTo = asked.ServerId;
+                lock (session.Gate) provedTo = asked.ServerId;
                 Messages.Proof(link.Writer, Pairing.Mac(key, asked.Nonce, session.Options.DeviceId));
             }
-            else if (code != null) Messages.Pair(link.Writer, code);
+            else if (code != null)
+            {
+                lock (session.Gate) pairingWith = asked.ServerId;
+                Messages.Pair(link.Writer, code);
+            }
             else
             {
                 lock (session.Gate) End(ConnectionState.NeedsPairingCode, $"Enter the pairing code that the server at {peer} shows.");
                 return;
             }
             link.Send();
+        }
+
+        void OnChallenge(string serverId, string nonce)
+        {
+            challenge = (serverId, nonce);
+            session.Work.Set();
+        }
+
+        // Only in answer to our code: otherwise any server could fill the disk, or replace another's key.
+        void OnPaired(string serverId, string key)
+        {
+            if (serverId == pairingWith) (granted, pairingWith, session.PairingCode) = ((serverId, key), null, null);
         }
 
         void OnPairingRefused(Problem problem)

@@ -47,6 +47,9 @@ namespace GazeServer.Studies
 
         protected bool HeadLockedInTrials { get; set; }
 
+        // In a trial, a hand that has left the cameras' view must not turn looking into answering.
+        protected sealed override bool AllowsDwell => !running;
+
         /// <summary>Call it when the study is stopped early, so that the recording does not show a target for ever.</summary>
         public void Abandon()
         {

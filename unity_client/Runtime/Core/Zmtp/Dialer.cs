@@ -14,8 +14,9 @@ namespace GazeServer
         const double AttemptEveryS = 0.08, GiveUpAfterS = 2.5;
         const int SendBufferBytes = 32 * 1024, PollMicroseconds = 5000;
 
-        public static string NothingListens(string peer) =>
-            $"No server at {peer}. Start gazeserver there: with --lan for Wi-Fi, or with `adb reverse` for USB.";
+        public static string NothingListens(string peer) => peer.Contains("127.0.0.1")
+            ? $"No server at {peer}. Start gazeserver, and for USB run `adb reverse`. For Wi-Fi, choose the server or enter its address."
+            : $"No server at {peer}. Start `gazeserver --lan` there.";
 
         public static Socket Dial(IPEndPoint server, string peer, CancellationToken stop)
         {

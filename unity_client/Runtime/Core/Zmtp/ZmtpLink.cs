@@ -84,7 +84,7 @@ namespace GazeServer
             }
             catch (Exception error) when (!(error is ThreadAbortException))
             {
-                if (!finished) inbox.OnBroken(error is LinkException ? error.Message : $"The connection to {Peer} failed: {error.Message}");
+                if (!finished && !closing) inbox.OnBroken(error is LinkException ? error.Message : $"The connection to {Peer} failed: {error.Message}");
             }
         }
 

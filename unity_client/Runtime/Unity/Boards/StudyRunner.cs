@@ -24,7 +24,11 @@ namespace GazeServer
 
         protected abstract Study Create();
 
-        void OnEnable() => Application.onBeforeRender += FollowHead;
+        void OnEnable()
+        {
+            Application.onBeforeRender += FollowHead;
+            Debug.Log($"Gaze Server: {GetType().Name} will appear once the server is connected and the eyes are tracked.", this);
+        }
 
         void OnDisable()
         {

@@ -15,7 +15,7 @@ namespace GazeServer
             {
                 switch (type.Name)
                 {
-                    case "XRGazeInteractor": case "GazeInteractor": case "FuzzyGazeInteractor": case "GazePinchInteractor": return Aim.Gaze;
+                    case "XRGazeInteractor": case "GazeInteractor": case "GazePinchInteractor": return Aim.Gaze;
                     case "XRPokeInteractor": case "PokeInteractor": return Aim.Touch;
                     case "XRRayInteractor": case "NearFarInteractor": return Aim.Ray;
                 }

@@ -95,6 +95,19 @@ static class Protocol
     }
 
     [Test]
+    public static void AKeyThatWasNotAskedForIsNotStored()
+    {
+        var script = new Script();
+        using var keys = new TemporaryFolder();
+        using var headset = new Headset(script, adjust: options => options.KeyFolder = keys.Path);
+        script.Expect("hello");
+        script.Inbox.OnMessage(Fixtures.Bytes("paired"));
+        script.Inbox.OnMessage(Fixtures.Bytes("challenge"));
+        headset.UntilState(ConnectionState.NeedsPairingCode);
+        Equal(0, Directory.GetFiles(keys.Path).Length);
+    }
+
+    [Test]
     public static void ManyHelloRequiredErrorsBringOneHelloAndDropTheCalibration()
     {
         var script = new Script();

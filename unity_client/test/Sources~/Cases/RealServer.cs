@@ -136,10 +136,9 @@ static class RealServer
         Equal("", string.Join(' ', headset.Problems));
     }
 
-    [Test]
+    [Test(OnlyWith = "mono")]
     public static void TheCoreRunsOnMono()
     {
-        if (!Tools.Has("mono")) throw new SkipException("needs mono");
         using var folder = new TemporaryFolder();
         string program = Path.Combine(folder.Path, "OnMono.exe"), closed;
         using (FileStream file = File.Create(program))

@@ -82,6 +82,8 @@ static class Studies
         Answer(1, 2);
         person.Press("Next");
         Equal(0, survey.Results.Count);
+        person.HandsFree = true;
+        person.Look(person.Button("Next").Position, seconds: 3);
         Answer(0, 7);
         Answer(2, 3);
         person.Press("Next");

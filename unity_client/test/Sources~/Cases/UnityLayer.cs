@@ -30,6 +30,16 @@ static class UnityLayer
     }
 
     [Test]
+    public static void TheManualsExamplesCompile()
+    {
+        string[] examples = [.. Regex.Matches(File.ReadAllText(Path.Combine(Tools.Repository, "docs", "unity.md")), "```csharp\n(.*?)```", RegexOptions.Singleline).Select(block => block.Groups[1].Value)];
+        string path = Path.Combine(Tools.Scratch.Path, "Examples.cs");
+        File.WriteAllText(path, $"{examples[0]} class WithoutUnity {{ void Run() {{ {examples[1]} }} }}");
+        Compilation runtime = new UnityProject(Legacy).Runtime;
+        UnityProject.Compile("Examples", [path], [], [.. runtime.References, runtime.ToMetadataReference()]);
+    }
+
+    [Test]
     public static void EverythingUnitySeesHasAMetaWithItsOwnGuid()
     {
         string[] assets = [.. MetaFiles.Assets()];

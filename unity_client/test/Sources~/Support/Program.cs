@@ -6,6 +6,9 @@ sealed class TestAttribute : Attribute
 {
     /// <summary>The test uses the network beyond loopback, so it runs in a namespace that has no way out.</summary>
     public bool Isolated;
+
+    /// <summary>An extra check, which runs only where this program is installed.</summary>
+    public string OnlyWith;
 }
 
 sealed class SkipException(string why) : Exception(why);
@@ -27,6 +30,7 @@ static class Program
         finally
         {
             Server.StopShared();
+            Tools.Scratch.Dispose();
         }
     }
 
@@ -38,6 +42,11 @@ static class Program
             string name = $"{test.DeclaringType.Name}.{test.Name}";
             if (test.GetCustomAttribute<TestAttribute>() is not { } marked) continue;
             if (words.Length > 0 && !words.Any(word => name.Contains(word, StringComparison.OrdinalIgnoreCase))) continue;
+            if (marked.OnlyWith != null && !Tools.Has(marked.OnlyWith))
+            {
+                Console.WriteLine($"not run {name}: {marked.OnlyWith} is not installed");
+                continue;
+            }
             var took = Stopwatch.StartNew();
             try
             {

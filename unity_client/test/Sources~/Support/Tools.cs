@@ -9,7 +9,8 @@ static class Tools
     public static readonly string Sources = Path.GetFullPath(Path.Combine(ThisFile(), "../.."));
     public static readonly string Package = Path.GetFullPath(Path.Combine(Sources, "../.."));
     public static readonly string Repository = Path.GetDirectoryName(Package);
-    static readonly string LslConfig = Path.Combine(Repository, "tests", "lsl_loopback.cfg");
+    public static readonly TemporaryFolder Scratch = new();
+    static readonly string LslConfig = ConfineLsl();
     static IntPtr liblsl;
 
     public static bool Has(string program) =>
@@ -36,15 +37,28 @@ static class Tools
     public static LslTransport Lsl()
     {
         if (liblsl != IntPtr.Zero) return new LslTransport();
-        That(File.Exists(LslConfig));
-        IntPtr library = NativeLibrary.Load(Reference("liblsl").Trim());
-        Marshal.GetDelegateForFunctionPointer<SetConfig>(NativeLibrary.GetExport(library, "lsl_set_config_filename"))(LslConfig);
-        liblsl = library;
+        Equal(0, setenv("LSLAPICFG", LslConfig, overwrite: 1));
+        liblsl = NativeLibrary.Load(Reference("liblsl").Trim());
         NativeLibrary.SetDllImportResolver(typeof(LslTransport).Assembly, (_, _, _) => liblsl);
         return new LslTransport();
     }
 
-    delegate void SetConfig(string path);
+    // liblsl multicasts unless told otherwise. The session id hides other programs' streams on loopback.
+    static string ConfineLsl()
+    {
+        string path = Path.Combine(Scratch.Path, "lsl_api.cfg");
+        File.WriteAllLines(path,
+        [
+            "[ports]", "IPv6 = disable", "PortRange = 128",
+            "[multicast]", "ResolveScope = machine", "MachineAddresses = {127.0.0.1}", "AddressesOverride = {127.0.0.1}", "Interfaces = {127.0.0.1}", "ListenAddress = 127.0.0.1",
+            "[lab]", "KnownPeers = {127.0.0.1}", $"SessionID = {Guid.NewGuid():N}",
+            "[log]", "level = -3",
+        ]);
+        return path;
+    }
+
+    // .NET keeps an environment of its own, which native code does not see.
+    [DllImport("libc")] static extern int setenv(string name, string value, int overwrite);
 
     static string ThisFile([CallerFilePath] string path = null) => path;
 }
