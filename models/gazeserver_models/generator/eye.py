@@ -56,13 +56,16 @@ def _slip(rng: np.random.Generator, scene: Scene) -> Floats:
     ahead_deg = np.unwrap(to_angles_deg(scene.head.apply(to_directions(np.zeros((1, 2)))[0])), period=360, axis=0)
     locked = scene.head_locked[scene.look, None]
     moves = np.where(locked, np.gradient(ahead_deg, axis=0), np.gradient(scene.path_deg, axis=0))
-    pursued = rng.uniform(0.8, 1.0) * lagged(delayed(moves, rng.uniform(0.03, 0.1)), rng.uniform(0.03, 0.12))
+    pursued = rng.uniform(0.85, 1.0) * lagged(delayed(moves, rng.uniform(0.0, 0.08)), rng.uniform(0.02, 0.1))
     lost = np.cumsum((pursued - moves) * np.where(locked, 0.5, 1.0), axis=0)
     catch_ups = np.cumsum(rng.uniform(0.15, 0.55, round(DURATION_S / 0.15)))
     latest_s = np.r_[0, catch_ups][catch_ups.searchsorted(GRID_S)]
     made_good = lost[(np.maximum(latest_s - 0.06, 0) * GRID_HZ).astype(int)]
-    sloppiness = np.hypot(*lagged(moves, 0.3).T)[:, None] * GRID_HZ * rng.uniform(0.005, 0.025)
-    return np.asarray(lost - lagged(made_good, 0.01) + sloppiness * wander(rng, 0.5, 0.03))
+    sloppiness = np.hypot(*lagged(moves, 0.3).T)[:, None] * GRID_HZ * rng.uniform(0.01, 0.035)
+    # Nor does the eye quite cancel a turn of the head.
+    dragged = np.where(locked, 0.0, np.gradient(ahead_deg, axis=0) - moves).cumsum(axis=0)
+    dragged = 3 * np.tanh((dragged - lagged(dragged, 0.25)) / 3) * rng.uniform(0, 0.4)
+    return np.asarray(lost - lagged(made_good, 0.01) + dragged + sloppiness * wander(rng, 0.5, 0.03))
 
 
 def _microsaccades(rng: np.random.Generator) -> Floats:

@@ -61,11 +61,11 @@ def make_scene(rng: np.random.Generator) -> Scene:
         velocity += _turning(rng)
     path_deg = np.cumsum(velocity, axis=0) / GRID_HZ + (rng.uniform(-180, 180), rng.normal(-3, 6))
 
-    head_deg = _head_deg(rng, path_deg, np.where(head_locked[look, None], 0.0, place_deg[look]), activity)
+    head_deg = _head_deg(rng, path_deg, place_deg[look] * np.where(head_locked[look, None], 0.1, 1.0), activity)
     if activity == "walking":
         # Each step moves the eye, and with it the direction of anything near.
-        path_deg += _gait(rng) * rng.uniform(0.1, 0.7)
-    roll_deg = wander(rng, 3.0, 0.5)[:, 0] * rng.uniform(0, 1) * (activity != "head-locked")
+        path_deg += _gait(rng) * rng.uniform(0.2, 0.8)
+    roll_deg = wander(rng, 3.0, 0.5)[:, 0] * rng.uniform(0, 1)
     head = Rotation.from_euler("YXZ", np.c_[head_deg[:, 0], -head_deg[:, 1], roll_deg], degrees=True)
     return Scene(onset_s, place_deg, head_locked, target_of, look, path_deg, pursuing, head)
 
@@ -115,6 +115,7 @@ def _glides(rng: np.random.Generator) -> Floats:
 def _turning(rng: np.random.Generator) -> Floats:
     """The velocity of things as seen by someone who walks among them."""
     velocity = wander(rng, 1.5, 0.6) * (rng.uniform(4, 14), 0) + (rng.normal(0, 22), 0)
+    velocity += wander(rng, 0.4, 0.2) * (rng.uniform(2, 10), 0)
     return velocity + np.gradient(wander(rng, 1.5, 0.6) * (0, 4), axis=0) * GRID_HZ
 
 
@@ -130,10 +131,14 @@ def _head_deg(rng: np.random.Generator, path_deg: Floats, place_deg: Floats, act
     # The head goes only part of the way, and the eyes do the rest.
     reach_deg = rng.uniform(0, 12)
     head_deg -= reach_deg * np.tanh((head_deg - lagged(head_deg, 4.0)) / 20)
+    # A head follows in fits and starts.
+    speed_deg_s = np.hypot(*np.gradient(head_deg, axis=0).T)[:, None] * GRID_HZ
+    head_deg += lagged(speed_deg_s, 0.3) ** 0.7 * rng.uniform(0.03, 0.2) * wander(rng, 0.4, 0.12)
     turning = rng.uniform(0, 0.8) if rng.random() < 0.7 else 0.0
     head_deg += turning * lagged(lagged(place_deg, lag_s), lag_s / 2)
     if activity == "walking":
-        return np.asarray(head_deg + wander(rng, 1.0, 0.4) * rng.uniform(1, 4) + _gait(rng) * rng.uniform(0.3, 1.2))
-    sway_deg = log_uniform(rng, 0.06, 0.8) if rng.random() < 0.8 else log_uniform(rng, 0.8, 6)
+        shake = _gait(rng) * rng.uniform(0.3, 1.4) + wander(rng, 0.1, 0.04) * rng.uniform(0.2, 0.7)
+        return np.asarray(head_deg + wander(rng, 1.0, 0.4) * rng.uniform(1, 4) + shake)
+    sway_deg = log_uniform(rng, 0.06, 0.9) if rng.random() < 0.85 else log_uniform(rng, 0.9, 6)
     sway = wander(rng, 3.0, rng.uniform(0.2, 0.6)) + 0.3 * wander(rng, 0.3, 0.1) / (1 + 3 * sway_deg)
     return head_deg + sway_deg * sway

@@ -1,0 +1,86 @@
+"""The network, and the filter around it as training differentiates it. `estimates.py` is that filter for serving."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from gazeserver_models.streaming.estimates import VELOCITY_GAIN_HZ
+from gazeserver_models.streaming.signature import FEATURES, GAINS, MEMORY
+
+WIDTH = 64
+
+# The size of each feature at which its compression sets in, in the order of `Ticker.context` and `Estimates.predict`.
+_CONTEXT_SCALES = [0.3, 0.3, 0.3, 0.1, 0.1, 2.0, 2.0, 2.0, 0.3, 0.3, 0.03, 0.3, 0.7, 0.01, 0.003, 0.01]
+_ESTIMATE_SCALES = [0.4] * 6 + [3.0] * 2 + [0.4] * 3 + [3.0] + [0.4] * 2 + [1.0] * 2
+# It starts as a plain low-pass filter, with a fast and a slow mean in reserve.
+_FIRST_GAINS = [0.8, 0.6, 0.9, 0.05, 0.05, 0.5, 0.7, 0.05]
+
+
+class StreamingTimeGazer(nn.Module):
+    scales: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("scales", 1 / torch.tensor([*_CONTEXT_SCALES, 0.25, *_ESTIMATE_SCALES]))
+        self.embedding = nn.Linear(FEATURES + MEMORY, WIDTH)
+        self.mixing = nn.Linear(WIDTH, WIDTH)
+        self.projection = nn.Linear(WIDTH, GAINS + 2 * MEMORY)
+        with torch.no_grad():
+            self.projection.weight[:GAINS] *= 0.1
+            self.projection.bias[:GAINS] = torch.logit(torch.tensor(_FIRST_GAINS))
+            self.projection.bias[-MEMORY:] = torch.linspace(-3, 2, MEMORY)  # memories from one tick to twenty
+        for layer in (self.embedding, self.mixing, self.projection):
+            layer.bias = nn.Parameter(layer.bias.detach()[None])  # The Muon optimizer takes only matrices.
+
+    def forward(self, features: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = self.embedding(torch.cat([torch.asinh(features * self.scales), memory], -1)).relu()
+        outputs = self.projection(self.mixing(hidden).relu()).sigmoid()
+        gains, news, rates = outputs.split([GAINS, MEMORY, MEMORY], -1)
+        return gains, memory + rates * (news * 4 - 2 - memory)
+
+
+class State(NamedTuple):
+    """The last axis of the vectors is (right, up)."""
+
+    offsets_deg: Tensor  # (..., 3, 2): the output, the fast mean and the slow mean
+    velocity_deg_s: Tensor  # (..., 1, 2)
+    carried_share: Tensor  # (..., 1, 1)
+    memory: Tensor
+
+
+def advance(network: nn.Module, state: State, context: Tensor, motion: Tensor) -> tuple[State, Tensor]:
+    """One tick. Also returns the output as it stood just before the tick."""
+    move, carry, head, timing = motion.split(1, -2)
+    coast_s, continued = timing.split(1, -1)
+    velocity = state.velocity_deg_s * continued
+    offsets = (state.offsets_deg + (state.carried_share * carry + velocity * coast_s - move)) * continued
+    steady, fast, slow = offsets.split(1, -2)
+
+    vectors = torch.cat([offsets, velocity, fast - steady, slow - steady], -2)
+    lengths = ((vectors * vectors).sum(-1) + 1e-8).sqrt()
+    alignments = (steady * torch.cat([head, velocity], -2)).sum(-1)
+    features = torch.cat([context, vectors[..., :4, :].flatten(-2), lengths, alignments], -1)
+    gains, memory = network(features, state.memory)
+
+    keep, keep_fast, keep_slow, to_fast, to_slow, carried, keep_velocity, push = gains[..., None].split(1, -2)
+    velocity = keep_velocity * velocity - VELOCITY_GAIN_HZ * push * fast
+    fast, slow = keep_fast * fast, keep_slow * slow
+    output = keep * steady.lerp(fast, to_fast).lerp(slow, to_slow)
+    return State(torch.cat([output, fast, slow], -2), velocity, carried, memory), steady
+
+
+def first_state(like: Tensor) -> State:
+    """For a batch of the shape of `like`."""
+    return State(*(like.new_zeros(*like.shape, *shape) for shape in [(3, 2), (1, 2), (1, 1), (MEMORY,)]))
+
+
+def unroll(network: nn.Module, context: Tensor, motion: Tensor, smoothness: Tensor) -> tuple[Tensor, Tensor]:
+    """The output after and before each tick, (batch, ticks, 2), as offsets from the gaze."""
+    context = torch.cat([context, (smoothness - 0.5)[:, None, None].expand(-1, context.shape[1], 1)], -1)
+    state, after, before = first_state(context[..., 0, 0]), [], []
+    for inputs in zip(context.unbind(-2), motion.unbind(-3), strict=True):
+        state, predicted = advance(network, state, *inputs)
+        after.append(state.offsets_deg)
+        before.append(predicted)
+    return torch.stack(after, -3)[..., 0, :], torch.cat(before, -2)

@@ -1,0 +1,39 @@
+"""Runs a shared model for one headset, on buffers that are bound once."""
+
+import struct
+from math import inf
+
+import numpy as np
+
+from gazeserver_models.errors import ModelError
+from gazeserver_models.runtime import Model
+from gazeserver_models.streaming.signature import FEATURES, GAINS, SIGNATURE
+
+_PACK_FEATURES = struct.Struct(f"{FEATURES}f").pack_into
+_UNPACK_GAINS = struct.Struct(f"{GAINS}f").unpack
+
+
+class Runner:
+    def __init__(self, model: Model) -> None:
+        self._run = model.session.run_with_iobinding
+        self._binding = model.session.io_binding()
+        buffers = []
+        for bind, tensors in (
+            (self._binding.bind_input, SIGNATURE.inputs),
+            (self._binding.bind_output, SIGNATURE.outputs),
+        ):
+            for name, shape in tensors:
+                array = np.zeros(shape, np.float32)
+                bind(name, "cpu", 0, np.float32, shape, array.ctypes.data)
+                buffers.append(array.data.cast("B"))
+        self._features, self._memory, self._gains, self._next_memory = buffers
+
+    def gains(self, context: tuple[float, ...], smoothness: float, estimates: tuple[float, ...]) -> tuple[float, ...]:
+        _PACK_FEATURES(self._features, 0, *context, smoothness - 0.5, *estimates)
+        self._run(self._binding)
+        self._memory[:] = self._next_memory
+        gains = _UNPACK_GAINS(self._gains)
+        # Only the sum is sure to notice a NaN. The slack is for onnxruntime's approximate sigmoid.
+        if not (sum(gains) < inf and min(gains) > -1e-5 and max(gains) < 1 + 1e-5):
+            raise ModelError(f"its gains {gains} do not all lie between 0 and 1")
+        return gains

@@ -1,0 +1,60 @@
+"""The default stabilizer: a filter steered by the streaming TimeGazer, on a leash to the measured gaze."""
+
+import logging
+
+from gazeserver.core.stabilizers.base import Stabilizer
+from gazeserver.core.stabilizers.saccade_aware import FixationMean
+from gazeserver_models.runtime import Model
+from gazeserver_models.streaming.estimates import Estimates
+from gazeserver_models.streaming.runner import Runner
+from gazeserver_models.streaming.ticks import RESTART_DEG, Ticker
+from gazeserver_protocol.messages import Quat, Vec3
+
+# Whatever the network says, the output is never further from the gaze than LEASH_DEG for longer than a blink,
+# and never further than RESTART_DEG.
+LEASH_DEG = 3.0
+BLINK_S = 0.25
+FASTEST_PURSUIT_DEG_S = 200.0
+
+
+class TimeGazer(Stabilizer):
+    """Without a model, under load, or once the model has failed, a running mean steers the same filter."""
+
+    def __init__(self, smoothness: float, model: Model | None) -> None:
+        self.model_sha256 = model.sha256 if model else None
+        self._smoothness, self._model = smoothness, model
+        self.reset()
+
+    def reset(self) -> None:
+        self._runner = Runner(self._model) if self._model else None
+        self._ticker, self._estimates, self._mean = Ticker(), Estimates(), FixationMean(self._smoothness)
+        self._away_s = 0.0
+
+    def step(self, t_s: float, in_world: Vec3, in_head: Vec3, head_q: Quat, hurried: bool) -> Vec3:
+        ticker, estimates = self._ticker, self._estimates
+        if not ticker.take(t_s, in_world, in_head, head_q):
+            coasted_deg = estimates.steady_deg + estimates.velocity_deg_s * (t_s - ticker.t_s)
+            return ticker.direction(coasted_deg, estimates.carried_share)
+
+        features = estimates.predict(ticker)
+        # The mean follows every tick, so that it knows the fixation's age whenever it has to take over.
+        keep = 1.0 - self._mean.gain(ticker.dt_s, abs(estimates.steady_deg), ticker.restarted)
+        gains = None if hurried else self._network_gains(features)
+        estimates.correct(gains or (keep, keep, keep, 0.0, 0.0, 0.0, 0.0, 0.0))
+
+        away_deg = abs(estimates.steady_deg)
+        self._away_s = self._away_s + ticker.dt_s if away_deg > LEASH_DEG else 0.0
+        if self._away_s > BLINK_S or away_deg > RESTART_DEG or abs(estimates.velocity_deg_s) > FASTEST_PURSUIT_DEG_S:
+            estimates.restart()
+            self._away_s = 0.0
+        return ticker.direction(estimates.steady_deg, 0.0)
+
+    def _network_gains(self, features: tuple[float, ...]) -> tuple[float, ...] | None:
+        if self._runner is None:
+            return None
+        try:
+            return self._runner.gains(self._ticker.context, self._smoothness, features)
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            logging.getLogger(__name__).warning("The model failed, so a running mean steadies this headset: %s", error)
+            self._runner = None
+            return None
