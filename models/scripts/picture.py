@@ -42,7 +42,7 @@ def main(recording_path, picture_path):
         axes["M"].plot(*degrees[hold.settled].T, label=label, **style)
     across, up = ((centre - HALF_VIEW_DEG, centre + HALF_VIEW_DEG) for centre in rest_deg)
     axes["X"].set(ylabel="Right of target (°)", ylim=across, xticklabels=[])
-    axes["Y"].set(ylabel="Above target (°)", ylim=up, xlabel="Time since the fixation began (s)")
+    axes["Y"].set(ylabel="Above target (°)", ylim=up, xlabel="Time since the trial began (s)")
     axes["M"].plot(0, 0, "k+", markersize=14, label="target")
     axes["M"].set(xlabel="Right of target (°)", ylabel="Above target (°)", xlim=across, ylim=up, aspect="equal")
     axes["M"].legend(fontsize="small")

@@ -7,7 +7,14 @@ import pytest
 from click.testing import CliRunner
 
 from gazeserver.cli import commands
+from gazeserver.cli.takes import read_takes
+from gazeserver.core.session import Session
+from gazeserver.core.settings import CoreSettings
+from gazeserver.recordings import recorder
+from gazeserver.recordings.reading import Recording
 from gazeserver_models import scoring
+from gazeserver_models.paper import data
+from gazeserver_protocol.messages import Annotation
 from gazeserver_models.paper.signature import SIGNATURE
 from gazeserver_models.tables import take_from_table
 
@@ -74,3 +81,24 @@ def test_recordings_without_targets_and_bad_models_are_refused_by_name(tmp_path,
         result = evaluate(path, *arguments)
         assert result.exit_code == 1
         assert cause in result.output
+
+
+def test_the_servers_recording_of_the_unity_task_gives_holds_and_examples(tmp_path, jumps):
+    table, settings = jumps(), CoreSettings(stabilizer="none")
+    session = Session(settings)
+    writer = recorder.Recorder(tmp_path, device_id="h", participant="Ann", settings=settings, model_sha256=None)
+    for row, (gaze, shed) in enumerate(Recording.from_table(table).inputs()):
+        if phase := {0: "acquire", 18: "hold"}.get(row % 180):
+            target = table.loc[row, ["target_x", "target_y", "target_z"]].tolist()
+            note = Annotation(t=gaze.t, text=json.dumps({"target_id": row // 180, "phase": phase, "target": target}))
+            writer.write(note, shed, session.handle(note), 0.0)
+        writer.write(gaze, shed, session.handle(gaze), 0.0)
+    writer.close()
+    recorder.finish(30)
+
+    report = json.loads(evaluate(writer.path, "--stabilizer", "one-euro", "--json").stdout)
+    assert report["holds"] == 3
+    assert report["figures"]["one-euro"]["ai"] > 1
+    [(_, take)] = read_takes([writer.path], None)
+    assert take.person == "ann"
+    assert len(data.windows([take]).history_m) == 3

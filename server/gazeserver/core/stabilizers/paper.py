@@ -16,8 +16,8 @@ from gazeserver_models.paper.signature import HISTORY, ONSET_DEG_PER_S, ONSET_SA
 from gazeserver_protocol.messages import Quat, Vec3
 
 CADENCE_S = 2 * signature.WINDOW / RATE_HZ
-LEASH_DEG = 0.5  # around the classical filter, which itself stays near the measured gaze
-GLIDE_S = 1.0  # each forecast is steady, but the next one lies elsewhere: gliding averages them
+LEASH_DEG = 0.3  # around the classical filter, which itself stays near the measured gaze
+GLIDE_S = 2.0  # each forecast is steady, but the next one lies elsewhere: gliding averages them
 
 
 class PaperStabilizer(Stabilizer):
