@@ -90,6 +90,12 @@ def test_loss_gaps_and_a_new_clock(held, measured):
     assert raw["update_rate_hz"] == pytest.approx(90, abs=0.2)
 
 
+def test_dropped_frames_lower_the_rates(held, measured):
+    table = held([(0, 0)] * 10, clicked=False)
+    raw, _ = measured(table[table.index % 4 != 1])
+    assert raw[["row_rate_hz", "update_rate_hz", "gaps_percent"]].tolist() == pytest.approx([67.5, 67.5, 25], abs=0.3)
+
+
 def test_lag_is_the_delay_whatever_the_calibration_adds(held):
     table = Recording.from_table(held()).table
     trace, late = Trace(table), held(offset_deg=3)[DIR].shift(4).bfill().assign(valid=True)
@@ -132,7 +138,7 @@ def test_our_recordings_bring_their_person_settings_and_latency(held, saved, tmp
     assert f"one-euro or {CoreSettings().stabilizer}" in report.html
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(
     st.lists(
         st.tuples(

@@ -9,8 +9,12 @@ import time
 import pandas as pd
 import pytest
 
+from gazeserver.core.inputs import Shed
+from gazeserver.core.session import Session
+from gazeserver.core.settings import CoreSettings
+from gazeserver.recordings import recorder
 from namespaces import two_hosts
-from serving import GAZESERVER, serving
+from serving import GAZESERVER, looks_and_clicks, serving
 
 PATIENT = "--timeout-s", 60
 MAPPING = """
@@ -66,6 +70,23 @@ def test_the_simulated_user_points_by_gaze_once_the_server_says_so(replay, serve
     first, again = (replay(*flags).stdout.splitlines() for _ in range(2))
     assert 0 < count(r"made (\d+) of 16 selections by gaze", first[-1]) < 16
     assert first[-1] == again[-1]
+
+
+@pytest.mark.parametrize("clicks_before", [0, 2])
+def test_our_own_recording_says_if_it_began_calibrated(replay, server, tmp_path, clicks_before):
+    session = Session(CoreSettings())
+    for message in looks_and_clicks(clicks_before):
+        session.handle(message)
+    writer = recorder.Recorder(
+        tmp_path, device_id="quest", participant="", settings=session.settings, model_sha256=None
+    )
+    for message in (session.checkpoint(), *looks_and_clicks(1, first=2)):
+        writer.write(message, Shed.NOTHING, [], 0.0)
+    writer.close()
+    assert not recorder.finish(60)
+    text = replay(writer.path, "--fast", "--server", server.address, *PATIENT).stdout
+    assert "45 samples (all answered) and 1 click" in text
+    assert ("the calibration that it began with" in text) == bool(clicks_before)
 
 
 def test_no_server_is_named(replay, excerpt):

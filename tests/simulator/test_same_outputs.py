@@ -69,7 +69,7 @@ def test_an_app_that_restarts_in_a_recording_restarts_in_its_replay(server, tran
     assert [event.id for event in events if isinstance(event, m.ClickOutcome)] == [0, 1, 2, 0, 1, 2]
 
 
-def test_the_operators_next_participant_resets_and_what_cannot_be_sent_is_counted(server):
+def test_the_operators_next_participant_resets_and_what_cannot_be_sent_is_named(server):
     inputs = [*looks_and_clicks(3), ForceController(forced=True), NextParticipant(participant="")]
     replies = []
     with ExitStack() as stack:
@@ -77,4 +77,4 @@ def test_the_operators_next_participant_resets_and_what_cannot_be_sent_is_counte
         player = Player(client, Part(timed(inputs), on_reply=replies.append))
         play([player], UNPACED)
     assert [reply.reason for reply in replies if isinstance(reply, m.Calibration)][-1] == "reset"
-    assert player.tally.left_out == {"force_controller": 1}
+    assert player.tally.left_out == {"the operator's hold on gaze pointing"}

@@ -52,6 +52,8 @@ def command(fast: bool, browser: bool, port: int | None, monitor_port: int | Non
         player = Player(client, script.parts[0])
         cut_short = perform([player], script.duration_s, UNPACED if fast else 1.0)
         click.echo(summary([player.tally]))
+        if isinstance(cut_short, KeyboardInterrupt):
+            return
         if cut_short:
             raise cut_short
         watch = "`gazeserver demo` shows this live in the browser, and " if fast else ""

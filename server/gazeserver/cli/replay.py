@@ -14,6 +14,7 @@ from gazeserver.cli.process import mapping_option
 from gazeserver.errors import UserError
 from gazeserver.simulator.impairments import Impairments
 from gazeserver.simulator.layouts import LAYOUTS
+from gazeserver.simulator.user import Scenario
 from gazeserver_protocol.client import DEFAULT_ADDRESS, BlockingClient
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ def _impairment_options(command: Command) -> Command:
 @mapping_option
 @click.option("--simulate", type=click.Choice(list(LAYOUTS)), help="In place of FILE, a simulated user at this task.")
 @click.option("--selections", type=click.IntRange(1), default=60, show_default=True, help="How many that user makes.")
+@click.option("--distance-m", type=click.FloatRange(0.1, 100), default=2.0, show_default=True, help="To their targets.")
 @click.option("--server", metavar="HOST[:PORT]", help=f"The server, over ZeroMQ.  [default: {DEFAULT_ADDRESS}]")
 @click.option("--name", help="Find a `gazeserver --lan` on the network by its name instead.")
 @click.option("--code", metavar="DIGITS", help="The pairing code, once, for a server on another machine.")
@@ -48,6 +50,7 @@ def command(
     mapping: Path | None,
     simulate: str | None,
     selections: int,
+    distance_m: float,
     server: str | None,
     name: str | None,
     code: str | None,
@@ -76,7 +79,7 @@ def command(
     if file and not simulate:
         script = _read_script(file, mapping, faults, headsets)
     elif simulate and not file:
-        script = simulated_script(simulate, selections, faults, headsets)
+        script = simulated_script(Scenario(simulate, distance_m, selections), faults, headsets)
     else:
         raise click.UsageError("give either a FILE or --simulate")
     address = address_of(name) if name else server or DEFAULT_ADDRESS

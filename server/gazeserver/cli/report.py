@@ -65,7 +65,7 @@ def _compared(texts: tuple[str, ...], base: CoreSettings) -> dict[str, CoreSetti
     compared: dict[str, CoreSettings] = {}
     for text in texts:
         is_file = text.lower().endswith(".toml")
-        name = Path(text).stem if is_file else text
+        name = Path(text).stem if is_file else re.sub(r",\s*", ", ", text)
         if name in compared:
             raise UserError(f"--compare: two settings are named {name!r}")
         try:

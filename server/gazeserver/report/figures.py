@@ -2,6 +2,7 @@
 
 import base64
 import io
+import textwrap
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -56,7 +57,7 @@ def by_person(people: pd.DataFrame, panels: Sequence[str], *, one_scale: bool = 
         axes.set(title=f"{measure.label} ({measure.unit})", xticks=[], xlim=(-0.4, len(conditions) - 0.4))
     for axes, name in zip(figure.axes, panels, strict=True):
         if not (people[name] < 0).any():
-            axes.set_ylim(bottom=0)
+            axes.set_ylim(0, 1.04 * axes.get_ylim()[1])
     return _finished(figure, conditions)
 
 
@@ -75,8 +76,9 @@ def curves(looks: pd.DataFrame) -> str:
     conditions = list(looks["condition"].unique())
     figure = Figure((_WIDTH_IN if most else 6, 3.2), layout="constrained")
     row = figure.subplots(1, len(panels), squeeze=False, sharey=True)[0]
+    highest_deg = 0.1
     for axes, (x, edges, label) in zip(row, panels, strict=True):
-        _curve(axes, looks.assign(x=x, bin=np.digitize(x, edges)), conditions)
+        highest_deg = max(highest_deg, _curve(axes, looks.assign(x=x, bin=np.digitize(x, edges)), conditions))
         axes.set_xlabel(label)
     if most > 60:
         row[0].set_xscale("symlog", linthresh=10)
@@ -84,11 +86,12 @@ def curves(looks: pd.DataFrame) -> str:
     elif most:
         row[0].xaxis.set_major_locator(MaxNLocator(integer=True))
     row[0].set_ylabel("Error (°)")
-    row[0].set_ylim(bottom=0)
+    row[0].set_ylim(0, min(row[0].get_ylim()[1], 1.5 * highest_deg))  # one wide band must not flatten the curves
     return _finished(figure, conditions)
 
 
-def _curve(axes: Axes, looks: pd.DataFrame, conditions: list[str]) -> None:
+def _curve(axes: Axes, looks: pd.DataFrame, conditions: list[str]) -> float:
+    """Returns its highest point."""
     points = across_people(looks, ["condition", "bin"])
     # Past the end of most recordings, the curve would describe other people than before.
     points = points[2 * points["people"] >= looks["person"].nunique()]
@@ -100,6 +103,7 @@ def _curve(axes: Axes, looks: pd.DataFrame, conditions: list[str]) -> None:
         axes.plot(x, own["median"], "o-", color=colour, markersize=3, linewidth=1.4)
     axes.grid(axis="y", color="#e8e8e8")
     axes.set_axisbelow(True)
+    return float(points["median"].max())
 
 
 @styled
@@ -129,24 +133,22 @@ def error_map(looks: pd.DataFrame) -> str:
             text = f"{error_deg:.{int(error_deg < 10)}f}"
             text = f"({text})" if count < MIN_PEOPLE <= people else text
             axes.text(cell_deg * x, cell_deg * y, text, ha="center", va="center", fontsize=7, color=ink)
-        axes.set(title=_short(condition), xlabel="Azimuth (°)", ylabel="Elevation (°)")
+        axes.set(title=_wrapped(condition), xlabel="Azimuth (°)", ylabel="Elevation (°)")
         axes.label_outer()
     figure.colorbar(mesh, ax=figure.axes, label="Error (°)", extend="max", shrink=0.9 / down)
     return _finished(figure)
 
 
-def _short(name: str) -> str:
+def _wrapped(name: str) -> str:
     printable = "".join(letter if letter.isprintable() else " " for letter in name)
-    return printable if len(printable) <= 40 else printable[:39] + "…"
+    return textwrap.fill(printable, 27, max_lines=4, break_on_hyphens=False)
 
 
 def _finished(figure: Figure, conditions: Sequence[str] = ()) -> str:
     """As an address for an `img`, in which nothing can run."""
     if conditions:
         keys = [Line2D([], [], marker="o", linestyle="", color=colour) for colour in COLOURS[: len(conditions)]]
-        figure.legend(
-            keys, [f" {_short(name)}" for name in conditions], loc="outside lower center", ncols=4, handletextpad=0
-        )
+        figure.legend(keys, list(map(_wrapped, conditions)), loc="outside lower center", ncols=4, handletextpad=0)
     svg = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")

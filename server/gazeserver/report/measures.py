@@ -29,7 +29,7 @@ OF_CONDITIONS = {
 }
 OF_RECORDINGS = {
     "minutes": Measure("Length", "min", 1),
-    "row_rate_hz": Measure("Row rate", "Hz", 1, "Rows a second, without the gaps"),
+    "row_rate_hz": Measure("Row rate", "Hz", 1, "Rows a second, pauses aside"),
     "update_rate_hz": Measure("True update rate", "Hz", 1, "New directions a second, while the eyes were tracked"),
     "repeated_percent": Measure("Repeated samples", "%", 1, "Valid rows that only repeat the direction before"),
     "data_loss_percent": Measure("Data loss", "%", 2, "Rows with no valid gaze, blinks included"),

@@ -85,7 +85,7 @@ def _of_recordings(files: Sequence[Measured], timing: Timing) -> dict[str, float
     latencies_ms = _pooled(file.latencies_ms for file in files)
     return {
         "minutes": timing.seconds / 60,
-        "row_rate_hz": _ratio(timing.steps, timing.seconds - timing.gap_s),
+        "row_rate_hz": _ratio(timing.steps, timing.unpaused_s),
         "update_rate_hz": _ratio(timing.updates, timing.tracked_s),
         "repeated_percent": 100 - 100 * _ratio(timing.updates, timing.tracked_steps),
         "data_loss_percent": 100 * _ratio(timing.invalid_rows, timing.rows),
@@ -111,7 +111,7 @@ def _of_condition(files: Sequence[Condition], timing: Timing) -> dict[str, Any]:
         "sd_deg": _percentile(sds_deg),
         # Lags come in whole samples, which a median would hide.
         "lag_ms": _ratio(lags_ms.sum(), len(lags_ms)),
-        "pointing_percent": 100 * _ratio(sum(file.pointing_s for file in files), timing.seconds - timing.gap_s),
+        "pointing_percent": 100 * _ratio(sum(file.pointing_s for file in files), timing.unpaused_s),
         "clicks_until_pointing": _percentile(_pooled([file.clicks_until_pointing] for file in files)),
     }
 

@@ -12,6 +12,8 @@ from gazeserver.recordings.layout import Array
 
 GAP_INTERVALS = 1.5
 """An interval of more than this many usual ones has lost rows."""
+PAUSE_S = 0.2
+"""Dropped frames lower a rate. A gap longer than this is a pause, and does not."""
 NEW_CLOCK_S = 1.0
 _INVERSE = np.array([[-1.0], [-1.0], [-1.0], [1.0]])
 
@@ -28,6 +30,7 @@ class Timing(NamedTuple):
 
     seconds: float
     gap_s: float
+    unpaused_s: float
     rows: int
     invalid_rows: int
     steps: int
@@ -52,8 +55,9 @@ class Trace:
         self.new = self.valid & ~(moved < REPEAT)
         forward_s = self.steps_s[self.steps_s > 0]
         self.usual_s = usual_s = float(np.median(forward_s)) if len(forward_s) else 0.0
-        self.row_s = np.where(self.steps_s > GAP_INTERVALS * usual_s, usual_s, self.steps_s)
-        """The time that each row stands for, without the gaps."""
+        self._is_gap = self.steps_s > GAP_INTERVALS * usual_s
+        self.row_s = np.where(self._is_gap & (self.steps_s > PAUSE_S), usual_s, self.steps_s)
+        """The time that each row stands for, without the pauses."""
 
     def vector(self, names: list[str]) -> Array:
         return self.table[names].to_numpy(float).T
@@ -69,7 +73,8 @@ class Trace:
         tracked = self.valid & np.append(False, self.valid[:-1])
         return Timing(
             seconds=float(self.elapsed_s[-1]),
-            gap_s=float((self.steps_s - self.row_s).sum()),
+            gap_s=float((self.steps_s[self._is_gap] - self.usual_s).sum()),
+            unpaused_s=float(self.row_s.sum()),
             rows=len(self.valid),
             invalid_rows=int((~self.valid).sum()),
             steps=len(self.valid) - 1,

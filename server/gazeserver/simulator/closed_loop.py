@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from queue import SimpleQueue
 from statistics import median
 
@@ -44,14 +45,14 @@ class _Wearer:
         return self._replies.get()
 
 
-def simulated_script(layout: str, selections: int, faults: Impairments, headsets: int) -> Script:
+def simulated_script(scenario: Scenario, faults: Impairments, headsets: int) -> Script:
     """The user's tracker has a miscalibration of its own, with gain and local errors. `faults` may set its size."""
-    error_deg = faults.miscalibration_deg if "miscalibration_deg" in faults.model_fields_set else Scenario.error_deg
-    duration_s, others = selections * _SELECTION_S, faults.model_copy(update={"miscalibration_deg": 0})
+    error_deg = faults.miscalibration_deg if "miscalibration_deg" in faults.model_fields_set else scenario.error_deg
+    duration_s, others = scenario.selections * _SELECTION_S, faults.model_copy(update={"miscalibration_deg": 0})
     wearers, parts = [], []
     for number in range(headsets):
         own = others.for_headset(number, duration_s)
-        wearer = _Wearer(Scenario(layout=layout, selections=selections, seed=own.seed, error_deg=error_deg))
+        wearer = _Wearer(replace(scenario, seed=own.seed, error_deg=error_deg))
         wearers.append(wearer)
         parts.append(Part(timed(wearer.messages()), own, wearer.heard.append))
     return Script(parts, duration_s, closing_line=lambda: _outcome([made for w in wearers for made in w.selections]))

@@ -18,7 +18,13 @@ from gazeserver_protocol.conversation import Conversation
 
 UNPACED = math.inf
 _STAGGER_S = 1 / 90  # real headsets do not sample in step
-_OPERATORS = inputs.ForceController | inputs.SwitchMethod | inputs.LoadCalibration | inputs.Checkpoint
+_Unsendable = inputs.ForceController | inputs.SwitchMethod | inputs.LoadCalibration | inputs.Checkpoint
+_UNSENDABLE_NAMES = {
+    "force_controller": "the operator's hold on gaze pointing",
+    "switch_method": "a switch of method",
+    "load_calibration": "a loaded profile",
+    "checkpoint": "the calibration that it began with",
+}
 
 
 class Outlet(Protocol):
@@ -60,8 +66,8 @@ class Player:
         elif isinstance(message, inputs.NextParticipant):
             self._send(m.Participant(t=0, participant=message.participant), delay_s, lockstep)
             self._send(m.ResetCalibration(t=0), delay_s, lockstep)
-        elif isinstance(message, _OPERATORS):
-            self.tally.left_out[message.type] += 1
+        elif isinstance(message, _Unsendable):
+            self.tally.left_out.add(_UNSENDABLE_NAMES[message.type])
         else:
             self._send(message, delay_s, lockstep)
 

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 from tqdm import tqdm
 
+from gazeserver.core.inputs import Checkpoint, SessionInput
+from gazeserver.core.session import Session
+from gazeserver.core.settings import CoreSettings
 from gazeserver.errors import UserError
 from gazeserver.recordings.recording import Recording
 from gazeserver.simulator.impairments import Impairments, PlayingClock, timed
@@ -33,9 +36,18 @@ def recorded_script(recording: Recording, faults: Impairments, headsets: int = 1
             clock.advance(t)
     if not samples:
         raise UserError(f"{recording.path}: it holds no gaze")
-    copies = itertools.tee(timed(message for message, _ in recording.inputs()), headsets)
+    copies = itertools.tee(timed(message for message, _ in recording.inputs() if _matters(message)), headsets)
     parts = [Part(copy, faults.for_headset(number, clock.elapsed_s)) for number, copy in enumerate(copies)]
     return Script(parts, clock.elapsed_s, recording.participant)
+
+
+def _matters(message: SessionInput) -> bool:
+    """Each of our recordings opens with the session's state, which is mostly that of a fresh one."""
+    if type(message) is not Checkpoint:
+        return True
+    session = Session(CoreSettings(stabilizer="none"))
+    session.handle(message)
+    return bool(session.saved_calibration()["clicks"])
 
 
 def perform(players: Sequence[Player], duration_s: float, speed: float) -> BaseException | None:

@@ -25,7 +25,7 @@ class Tally:
     clicks_until_pointing: int | None = None
     pointing: m.Pointing | None = None
     errors: Counter[str] = field(default_factory=Counter)
-    left_out: Counter[str] = field(default_factory=Counter)
+    left_out: set[str] = field(default_factory=set)
     """A recording's inputs that only the server's operator can give."""
 
     def hear(self, reply: m.ServerMessage) -> None:
@@ -67,9 +67,9 @@ def summary(tallies: Sequence[Tally], *, with_delay: bool = False) -> str:
     if len(latencies_ms) < 0.99 * sent:
         rows["Unanswered"] = "a server that cannot keep up answers only the newest gaze"
     if errors := sum((tally.errors for tally in tallies), Counter[str]()):
-        rows["Server errors"] = _counts(errors)
+        rows["Server errors"] = ", ".join(f"{code} ({count:,})" for code, count in errors.most_common())
     if tallies[0].left_out:
-        rows["Left out"] = f"{_counts(tallies[0].left_out)}, which no headset can send; `process` applies them"
+        rows["Left out"] = f"{', '.join(sorted(tallies[0].left_out))} (no headset can send that; `process` applies it)"
     return "\n".join([*_error_table(tallies), "", *(f"{label + ':':<15}{text}" for label, text in rows.items())])
 
 
@@ -123,7 +123,3 @@ def _pointing(tallies: Sequence[Tally], answered: int) -> str:
 
 def _clicks(count: int) -> str:
     return counting(count, "click")
-
-
-def _counts(counter: Counter[str]) -> str:
-    return ", ".join(f"{name} ({count:,})" for name, count in counter.most_common())
