@@ -29,6 +29,11 @@ namespace GazeServer
             {
                 seq = session.Cursor.Add(sample, Now);
                 if (!session.Connected) return seq;
+                if (session.GazeQueue != null)
+                {
+                    session.GazeQueue.SendGaze(seq, sample, Now - sample.T);
+                    return seq;
+                }
                 session.Outbox.Add(new OutgoingSample { Seq = seq, Gaze = sample, QueuedAt = Monotonic.Seconds() });
             }
             session.Work.Set();

@@ -19,6 +19,9 @@ namespace GazeServer
         /// <summary>True if the link outlives a server, so that silence calls for another hello and not another link.</summary>
         bool Rejoins { get; }
 
+        /// <summary>True if <see cref="SendGaze"/> only hands over to a thread of the link's own, so that the app's thread may call it.</summary>
+        bool QueuesGaze { get; }
+
         MessageWriter Writer { get; }
 
         /// <summary>Sends the message in <see cref="Writer"/>.</summary>

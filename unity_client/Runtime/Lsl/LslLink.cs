@@ -35,6 +35,7 @@ namespace GazeServer.Lsl
 
         public string Peer => "the LSL server";
         public bool Rejoins => true;
+        public bool QueuesGaze => true;
         public MessageWriter Writer { get; } = new JsonWriter();
 
         // A hello before all four streams are open would be welcomed unheard, and the session then taken for a resumed one.

@@ -22,13 +22,20 @@ namespace GazeServer
         /// <summary>Returns when the conversation has ended or the client is stopping.</summary>
         public void Run(ILink link)
         {
-            lock (session.Gate) (peer, rejoins, heardAt) = (link.Peer, link.Rejoins, Monotonic.Seconds());
-            while (!stop.IsCancellationRequested && !Volatile.Read(ref ended))
+            lock (session.Gate) (peer, rejoins, heardAt, session.GazeQueue) = (link.Peer, link.Rejoins, Monotonic.Seconds(), link.QueuesGaze ? link : null);
+            try
             {
-                if (!Volatile.Read(ref welcomed)) Greet(link);
-                SettleKeys();
-                if (!SendNext(link)) session.Work.WaitOne(IdleMs);
-                Watch(link);
+                while (!stop.IsCancellationRequested && !Volatile.Read(ref ended))
+                {
+                    if (!Volatile.Read(ref welcomed)) Greet(link);
+                    SettleKeys();
+                    if (!SendNext(link)) session.Work.WaitOne(IdleMs);
+                    Watch(link);
+                }
+            }
+            finally
+            {
+                lock (session.Gate) session.GazeQueue = null;
             }
         }
 

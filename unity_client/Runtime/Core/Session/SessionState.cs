@@ -25,6 +25,9 @@ namespace GazeServer
 
         public string Participant, PairingCode;
 
+        /// <summary>The open link if it queues gaze itself, which saves waking the network thread.</summary>
+        public ILink GazeQueue;
+
         public SessionState(ClientOptions options)
         {
             Options = options;

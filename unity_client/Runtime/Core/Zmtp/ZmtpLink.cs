@@ -28,6 +28,7 @@ namespace GazeServer
 
         public string Peer { get; }
         public bool Rejoins => false;
+        public bool QueuesGaze => false;
         public MessageWriter Writer { get; } = new MsgPackWriter();
 
         /// <summary>Waits for the server's READY, then starts reading. The opening has been sent already.</summary>

@@ -36,6 +36,7 @@ sealed class Script : ITransport
     {
         public string Peer => "the script";
         public bool Rejoins => false;
+        public bool QueuesGaze => false;
         public MessageWriter Writer { get; } = new JsonWriter();
 
         public void Send()
