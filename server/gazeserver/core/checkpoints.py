@@ -17,7 +17,7 @@ from gazeserver.errors import UserError
 class StoredSession(BaseModel):
     """Any change to these fields, or to theirs, is a change of format: give new ones a default."""
 
-    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(allow_inf_nan=False)
 
     version: Literal[1] = 1
     stabilizer: StabilizerName

@@ -1,90 +1,113 @@
 """What becomes of a click: it is matched, scored, and only then learned from."""
 
 from dataclasses import dataclass, field
+from math import dist, hypot, inf
 from typing import Annotated
 
 from pydantic import Field
 
 from gazeserver.core import matching
-from gazeserver.core.calibration.base import Lesson
+from gazeserver.core.calibration.base import Calibrator, Lesson
 from gazeserver.core.calibration.settings import CalibrationSettings
 from gazeserver.core.matching import Pair
+from gazeserver.core.stored import Angles
 from gazeserver.core.tracker import Tracker
 from gazeserver.core.wearer import Wearer
 from gazeserver_protocol.messages import Click, ClickOutcome
 
 REMEMBERED = 128
 """A click that comes again after this many others is older than the ring, so it is not learned from twice."""
-FAKEABLE_DEG = 0.75
+FAKEABLE_DEG = 0.5
 """Someone who aims with gaze can make any calibration look this good."""
+AIMING_OFF_DEG, ALIKE = 2.0, 0.6
 
 
 @dataclass
 class Clicks:
     outcomes: Annotated[list[ClickOutcome], Field(max_length=REMEMBERED)] = field(default_factory=list)
+    landing_miss: Angles = (0.0, 0.0)
+    """From where the eye first settled to the target, at the last click by gaze."""
+
+    def __post_init__(self) -> None:
+        self.ids = [outcome.id for outcome in self.outcomes]
 
     def outcome_of(self, click: Click) -> ClickOutcome | None:
-        return next((outcome for outcome in self.outcomes if outcome.id == click.id), None)
+        return self.outcomes[self.ids.index(click.id)] if click.id in self.ids else None
 
     def take(
         self, click: Click, tracker: Tracker, wearer: Wearer, settings: CalibrationSettings
     ) -> tuple[ClickOutcome, str]:
         """The outcome, and the reason to give if the calibration has changed."""
-        by_gaze = click.pointer == "gaze" and settings.calibrator != "online-eye"
-        pair = None if click.moving else self._match(click, tracker, settings, by_gaze and click.learn)
-        change = "click"
-        if pair is None:
-            seen = len(tracker.ring.between(click.t - matching.LATE_S, click.t))
-            reason = "moving_target" if click.moving else "no_fixation" if seen else "no_gaze"
-            outcome = ClickOutcome(id=click.id, t=click.t, used=False, reason=reason)
-        else:
-            reason, error_deg = "do_not_learn", pair.error_deg(tracker.grid)
-            if click.learn and by_gaze:
-                reason = _learn_from_gaze(pair, error_deg, wearer, settings)
-            elif click.learn:
-                wearer.gaze_clicks, score_deg = 0, error_deg
-                if wearer.try_aside(pair, settings):
-                    change, score_deg = "restored", pair.error_deg(wearer.learned.calibrator(settings).grid())
-                reason = wearer.learned.calibrator(settings).learn(pair, score_deg, settings)
-            if reason == "slip":
-                reason, change = "learned", "slip"
-            outcome = ClickOutcome(
-                id=click.id,
-                t=click.t,
-                used=reason in ("learned", "batched"),
-                reason=reason,
-                error_deg=error_deg,
-                raw_error_deg=pair.error_deg(),
-                target_deg=pair.target,
-                gaze_deg=tracker.grid.correct(pair.gaze),
-            )
-        if by_gaze and click.learn:
+        calibrator, change = wearer.learned.calibrator(settings), "click"
+        pair = _match(click, tracker, settings)
+        reason: str = "do_not_learn"
+        if click.learn and click.pointer == "gaze" and settings.calibrator != "online-eye":
             wearer.gaze_clicks += 1
-            if wearer.gaze_clicks == settings.recheck_clicks:
-                wearer.learned.calibrator(settings).doubt()
+            landed = None if click.moving else self._recurring_landing(click, tracker)
+            aims_off = landed is not None and landed.error_deg(tracker.grid) > AIMING_OFF_DEG
+            if aims_off or wearer.gaze_clicks == settings.recheck_clicks:
+                calibrator.doubt()
                 wearer.gaze_clicks, change = 0, "doubted"
-        self.outcomes.append(outcome)
-        del self.outcomes[:-REMEMBERED]
-        return outcome, change
+            if pair := landed or pair:
+                reason = _learn_from_gaze(calibrator, pair, pair.error_deg(tracker.grid), settings)
+        elif click.learn and pair:
+            wearer.gaze_clicks, grid = 0, tracker.grid
+            if wearer.try_aside(pair, settings):
+                calibrator, change = wearer.learned.calibrator(settings), "restored"
+                grid = calibrator.grid()
+            reason = calibrator.learn(pair, pair.error_deg(grid), settings)
+        if reason == "slip":
+            reason, change = "learned", "slip"
+        self.outcomes.append(_scored(click, pair, reason, tracker) if pair else _unmatched(click, tracker))
+        self.ids.append(click.id)
+        del self.outcomes[:-REMEMBERED], self.ids[:-REMEMBERED]
+        return self.outcomes[-1], change
 
-    def _match(self, click: Click, tracker: Tracker, settings: CalibrationSettings, by_gaze: bool) -> Pair | None:
-        ring, grid = tracker.ring, tracker.grid
-        if settings.calibrator == "online-eye":
-            return matching.as_in_paper(click, ring, grid)
-        fixations = tracker.state.fixations.recent()
-        previous_s = self.outcomes[-1].t if self.outcomes and self.outcomes[-1].t < click.t else -float("inf")
-        landed = matching.landing(click, fixations, ring, grid, previous_s) if by_gaze else None
-        return landed or matching.likeliest(click, fixations, ring, grid)
+    def _recurring_landing(self, click: Click, tracker: Tracker) -> Pair | None:
+        """A tracker's error is the same twice running. A look at a neighbouring target is not."""
+        previous_s = self.outcomes[-1].t if self.outcomes and self.outcomes[-1].t < click.t else -inf
+        landed = matching.landing(click, tracker.state.fixations.recent(), tracker.ring, tracker.grid, previous_s)
+        if landed is None:
+            return None
+        before, miss = self.landing_miss, landed.miss_deg(tracker.grid)
+        self.landing_miss = miss
+        return landed if dist(miss, before) < ALIKE * max(hypot(*miss), hypot(*before)) else None
 
 
-def _learn_from_gaze(pair: Pair, error_deg: float, wearer: Wearer, settings: CalibrationSettings) -> Lesson:
-    """A hit may come from aiming off, so it teaches nothing and cannot earn gaze pointing. A miss is honest."""
-    calibrator = wearer.learned.calibrator(settings)
+def _match(click: Click, tracker: Tracker, settings: CalibrationSettings) -> Pair | None:
+    if click.moving:
+        return None
+    if settings.calibrator == "online-eye":
+        return matching.as_in_paper(click, tracker.ring, tracker.grid)
+    return matching.likeliest(click, tracker.state.fixations.recent(), tracker.ring, tracker.grid)
+
+
+def _learn_from_gaze(calibrator: Calibrator, pair: Pair, error_deg: float, settings: CalibrationSettings) -> Lesson:
+    """A miss is honest evidence. A hit may come from aiming off, so it teaches nothing. Neither counts as proof."""
     proven = calibrator.accuracy.clicks
     lesson: Lesson = "gaze_biased"
     if error_deg > FAKEABLE_DEG:
         lesson = calibrator.learn(pair, error_deg, settings)
     elif calibrator.verdict() is not None:
-        calibrator.accuracy.observe(min(FAKEABLE_DEG, calibrator.accuracy.typical_deg))
-    calibrator.accuracy.clicks = proven
+        calibrator.accuracy.pass_over(FAKEABLE_DEG)
+    calibrator.accuracy.clicks = min(proven, calibrator.accuracy.clicks)
     return lesson
+
+
+def _scored(click: Click, pair: Pair, reason: str, tracker: Tracker) -> ClickOutcome:
+    return ClickOutcome(
+        id=click.id,
+        t=click.t,
+        used=reason in ("learned", "batched"),
+        reason=reason,
+        error_deg=pair.error_deg(tracker.grid),
+        raw_error_deg=pair.error_deg(),
+        target_deg=pair.target,
+        gaze_deg=tracker.grid.correct(pair.gaze),
+    )
+
+
+def _unmatched(click: Click, tracker: Tracker) -> ClickOutcome:
+    seen = len(tracker.ring.between(click.t - matching.LATE_S, click.t))
+    reason = "moving_target" if click.moving else "no_fixation" if seen else "no_gaze"
+    return ClickOutcome(id=click.id, t=click.t, used=False, reason=reason)

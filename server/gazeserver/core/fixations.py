@@ -7,7 +7,10 @@ from collections import deque
 from dataclasses import dataclass, field
 from math import degrees, dist, exp, radians
 
+from pydantic import NonNegativeFloat, PositiveInt
+
 from gazeserver.core.geometry import to_head, unit
+from gazeserver.core.stored import Direction, Tally
 from gazeserver_protocol.messages import Quat, Vec3
 
 MIN_DURATION_S = 0.045
@@ -27,7 +30,7 @@ STILL, STILL_PER_NOISE = radians(0.05), 4.0
 MIN_NOISE, MAX_NOISE = radians(0.005), radians(0.7)
 WOBBLE_S = 0.0075
 """How quickly the eye settles after a saccade."""
-HEAD_LAG_S = 0.02
+HEAD_LAG_S, MAX_SMEAR = 0.02, radians(4.0)
 """Trackers stamp the eye and the head this differently, so a head turn smears the gaze."""
 REMEMBERED = 64
 
@@ -38,11 +41,11 @@ class Dwell:
 
     start_s: float
     end_s: float
-    in_head: Vec3
-    in_world: Vec3
-    count: int = 1
-    head_scatter: float = 0.0
-    world_scatter: float = 0.0
+    in_head: Direction
+    in_world: Direction
+    count: PositiveInt = 1
+    head_scatter: NonNegativeFloat = 0.0
+    world_scatter: NonNegativeFloat = 0.0
     id: int | None = None
     ended: bool = False
 
@@ -68,7 +71,7 @@ class Dwell:
     @property
     def dispersion_deg(self) -> float:
         """The RMS distance from the centre."""
-        return degrees((abs(min(self.head_scatter, self.world_scatter)) / self.count) ** 0.5)
+        return degrees((min(self.head_scatter, self.world_scatter) / self.count) ** 0.5)
 
 
 @dataclass(slots=True)
@@ -82,11 +85,11 @@ class FixationDetector:
     next_id: int = 0
     noise: float = radians(0.05)
     """A running median of how much one step differs from the last, which pursuit does not raise."""
-    steps: int = 0
+    steps: Tally = 0
     moved: float = 0.0
     wobble: float = 0.0
     """The latest step, and what is left of those before."""
-    previous: tuple[float, Vec3, Vec3] | None = None
+    previous: tuple[float, Direction, Direction] | None = None
     jitter_steps: int = 0
     """Small steps inside fixations. Once a tracker has shown some, a constant value means that it is stuck."""
 
@@ -111,6 +114,8 @@ class FixationDetector:
         self.wobble = moved + self.wobble * exp(-elapsed_s / WOBBLE_S)
 
         smear = abs(head_step - world_step) * HEAD_LAG_S / elapsed_s
+        if smear > MAX_SMEAR:
+            smear = MAX_SMEAR
         radius = RADIUS + RADIUS_PER_NOISE * self.noise + smear
         still = moved < STILL + STILL_PER_NOISE * self.noise + smear
         news = self.miss(t_s)

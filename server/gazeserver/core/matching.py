@@ -38,6 +38,10 @@ class Pair:
     t_s: Seconds
     duration_s: Size
 
+    def miss_deg(self, grid: Grid) -> Angles:
+        azimuth, elevation = grid.correct(self.gaze)
+        return remainder(self.target[0] - azimuth, 360), self.target[1] - elevation
+
     def error_deg(self, grid: Grid | None = None) -> float:
         gaze = grid.correct(self.gaze) if grid else self.gaze
         return angle_between_deg(direction_at(*gaze), direction_at(*self.target))

@@ -1,12 +1,15 @@
 """State is kept in dataclasses, so that pydantic can store and check it. These are the fields that need help."""
 
 import base64
+from math import hypot
 from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, GetPydanticSchema, PlainSerializer, ValidationError
+from pydantic import AfterValidator, Field, GetPydanticSchema, PlainSerializer, ValidationError
 from pydantic_core import core_schema
+
+from gazeserver_protocol.messages import Quat, Vec3
 
 MAX_MAGNITUDE = 1e6
 
@@ -32,6 +35,16 @@ Array = Annotated[
 Angle = Annotated[float, Field(ge=-180, le=180, allow_inf_nan=False)]
 Angles = tuple[Angle, Angle]
 """Azimuth and elevation in the head's frame, in degrees."""
+
+
+def _near_unit(vector: tuple[float, ...]) -> tuple[float, ...]:
+    if not 0.1 < hypot(*vector) < 1.1:
+        raise ValueError("is not of unit length")
+    return vector
+
+
+Direction = Annotated[Vec3, AfterValidator(_near_unit)]
+Rotation = Annotated[Quat, AfterValidator(_near_unit)]
 Size = Annotated[float, Field(ge=0, le=MAX_MAGNITUDE)]
 Tally = Annotated[int, Field(ge=0, lt=2**53)]
 

@@ -12,8 +12,8 @@ from gazeserver.core.ring import CALIBRATED, HEAD_Q, ORIGIN, RAW, Ring, T
 from gazeserver.core.samples import Clock, Step, usable
 from gazeserver.core.stabilizers import make_stabilizer
 from gazeserver.core.stabilizers.settings import StabilizerSettings
-from gazeserver.core.stored import Angles
-from gazeserver_protocol.messages import Error, Fixation, Gaze, Quat, SessionReply, Stabilized, Vec3
+from gazeserver.core.stored import Angles, Direction, Rotation
+from gazeserver_protocol.messages import Error, Fixation, Gaze, SessionReply, Stabilized, Vec3
 
 LOST_S = 0.6
 """Longer than a blink."""
@@ -24,7 +24,7 @@ FAR_M = 9e6
 CARRIED_S, MAX_CARRIED_ROWS = 1.5, 400
 """How much of the ring a checkpoint holds."""
 
-Row = tuple[float, Vec3, Vec3, Vec3, Quat]
+Row = tuple[float, Direction, Direction, Vec3, Rotation]
 
 
 @dataclass(slots=True)
@@ -34,9 +34,9 @@ class TrackerState:
     cursor: Literal["gaze", "fixation"] = "gaze"
     seen_s: float | None = None
     """The time of the latest valid sample, whose values follow."""
-    direction: Vec3 = FORWARD
+    direction: Direction = FORWARD
     raw: Angles = (0.0, 0.0)
-    head_q: Quat = IDENTITY
+    head_q: Rotation = IDENTITY
     back_from_absence: bool = False
 
 

@@ -28,10 +28,17 @@ class Accuracy:
 
     def observe(self, error_deg: float, *, recurring: float = 1.0, slip_chance: float = 0.0) -> None:
         """`recurring` is the share of the error that learning from this click will not remove."""
-        self.weight = DECAY * self.weight + 1
-        self.root += (sqrt(error_deg * recurring) - self.root) / self.weight
+        self._fade_in(error_deg * recurring)
         self.clicks += 1
         self.last_deg, self.slip_chance = error_deg, slip_chance
+
+    def pass_over(self, at_most_deg: float) -> None:
+        """For a click that is only known to have been this good. It says nothing of a slip."""
+        self._fade_in(min(at_most_deg, self.typical_deg))
+
+    def _fade_in(self, error_deg: float) -> None:
+        self.weight = DECAY * self.weight + 1
+        self.root += (sqrt(error_deg) - self.root) / self.weight
 
     @property
     def typical_deg(self) -> float:

@@ -9,6 +9,7 @@ START_DEG, STEP_DEG, SIZE = -42.0, 6.0, 15
 _AXIS = START_DEG + STEP_DEG * np.arange(SIZE)
 NODES = np.stack(np.meshgrid(_AXIS, _AXIS), axis=-1).reshape(-1, 2)
 """Azimuth and elevation of each node, row by row."""
+_CELL = np.array([0, 1, SIZE, SIZE + 1])
 _LAST = float(SIZE - 1)
 MAX_CORRECTION_DEG = MAX_RADIUS_DEG = 45.0
 
@@ -29,7 +30,8 @@ def corners(azimuth_deg: float, elevation_deg: float) -> tuple[int, float, float
 def interpolate(at_nodes: Array, place: Angles) -> Array:
     """The value at `place` of an array whose first axis is the nodes."""
     node, a, b, c, d = corners(*place)
-    return np.array((a, b, c, d)) @ at_nodes[[node, node + 1, node + SIZE, node + SIZE + 1]]
+    value: Array = np.dot((a, b, c, d), at_nodes.take(node + _CELL, axis=0))
+    return value
 
 
 class Grid:

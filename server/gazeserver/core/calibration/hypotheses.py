@@ -5,6 +5,8 @@ splits four ways at each click, and the likeliest are kept: a Gaussian-sum filte
 """
 
 from dataclasses import dataclass, field, fields
+from math import dist, hypot
+from operator import mul
 from typing import Self
 
 import numpy as np
@@ -20,25 +22,29 @@ from gazeserver.core.calibration.prior import (
     WEIGHTS,
     design,
 )
+from gazeserver.core.calibration.readings import (
+    KEPT,
+    STEADY,
+    STRAY,
+    STRAY_DEG,
+    Branch,
+    noise_at,
+    reading_odds,
+    split,
+    survivors,
+)
 from gazeserver.core.matching import Pair
 from gazeserver.core.stored import Angles, Array, expect_shape
 
-KEPT = 8
-STEADY, SLIPPED, REFITTED, STRAY = range(4)
-STRAY_CHANCE, STRAY_DEG = 0.12, 6.0
-REFIT_SHARE = 0.2
-FREEDOM = 6.0
-"""Of the Student's t that a click's error follows."""
 NOISE_DEG, NOISE_CLICKS, NOISE_DECAY, MIN_NOISE_DEG = 0.38, 3.0, 0.95, 0.1
 NOISE_GAIN = 1.3
 """The t's weights and the stray reading both hide large errors from the noise estimate."""
-NOISE_DOUBLES_AT_DEG = 20.0
-"""Trackers are noisier away from the centre."""
-GLANCE_DEG2_S = 0.07
-"""A short fixation is a poor measurement."""
+LONG_AGO = 1e3
+STICKS_DEG = 1.0
 _ADDED = np.array([0 * SLIP, SLIP, REFIT])
-_ADDED_DIAGONAL = np.array([np.diag(added)[:SHAPES] for added in _ADDED])
-_DIAGONAL = np.arange(WEIGHTS)
+"""To the covariance, by each reading in which the wearer looked at the target."""
+_ENTRIES = np.flatnonzero(PRIORS[0])
+_ADDED_ENTRIES, _PRIOR_ENTRIES = (each.reshape(len(each), -1)[:, _ENTRIES] for each in (_ADDED, PRIORS))
 _INVERSE_BASIS = np.linalg.pinv(BASIS)
 
 
@@ -53,19 +59,23 @@ class Hypotheses:
     covariance: Array = field(default_factory=lambda: PRIORS[::-1].copy())
     noise_deg2: Array = field(default_factory=lambda: np.full(2, NOISE_DEG**2))
     noise_clicks: Array = field(default_factory=lambda: np.full(2, NOISE_CLICKS))
-    since_slip: Array = field(default_factory=lambda: np.full(2, 1e3))
+    since_slip: Array = field(default_factory=lambda: np.full(2, LONG_AGO))
     """In clicks."""
+    offset_deg: Angles = (0.0, 0.0)
+    """Shared by all: see `_place`."""
 
     def __post_init__(self) -> None:
         count = self.log_chance.size
-        for part in fields(self):
+        for part in fields(self)[:-1]:
             tail = {"weights": (WEIGHTS,), "covariance": (WEIGHTS, WEIGHTS)}.get(part.name, ())
             expect_shape(getattr(self, part.name), count, *tail)
         if not (
             0 < count <= KEPT
             and abs(self.log_chance.max()) < 10
             and set(self.prior.tolist()) <= {0, 1}
-            and min(self.noise_deg2.min(), self.noise_clicks.min()) > 0
+            and self.noise_deg2.min() > MIN_NOISE_DEG**2 / 2
+            and 1 <= self.noise_clicks.min() <= self.noise_clicks.max() < 100
+            and np.allclose(self.covariance, self.covariance.mT, rtol=0, atol=1e-9)
             and np.linalg.eigvalsh(self.covariance).min() > -1e-9
         ):
             raise ValueError("is not a state that a filter can reach")
@@ -82,7 +92,7 @@ class Hypotheses:
             covariance=(covariance + covariance.T)[None] / 2,
             noise_deg2=np.array([NOISE_DEG**2]),
             noise_clicks=np.array([NOISE_CLICKS]),
-            since_slip=np.array([1e3]),
+            since_slip=np.array([LONG_AGO]),
         )
 
     def correction_deg(self) -> Array:
@@ -94,86 +104,79 @@ class Hypotheses:
     def variance_deg2(self) -> Array:
         covariance = (np.exp(self.log_chance) @ self.covariance.reshape(-1, WEIGHTS**2)).reshape(WEIGHTS, WEIGHTS)
         per_axis = (covariance[:SHAPES, :SHAPES] + covariance[SHAPES:, SHAPES:]) / 2
-        variance: Array = ((BASIS @ per_axis) * BASIS).sum(axis=1)
+        variance: Array = np.vecdot(BASIS @ per_axis, BASIS)
         return variance
 
     def recentre(self, pair: Pair) -> None:
         self.weights[:, OFFSETS] += np.subtract(pair.target, pair.gaze) - self.weights @ design(pair.gaze).T
 
-    def forget(self, factor: float) -> None:
-        """Fade toward the prior, not toward ignorance, so that what no click excites stays anchored."""
-        self.covariance *= factor
-        self.covariance += ((1 - factor) * PRIORS)[self.prior.astype(int)]
-
-    def update(self, pair: Pair, slip_chance: float) -> tuple[Array, float]:
+    def update(self, pair: Pair, slip_chance: float, forgetting: float) -> tuple[list[float], float]:
         """Learn from a click. Returns each reading's chance, and the variance there had been, over the noise's."""
         miss = np.subtract(pair.target, pair.gaze)
-        rows = design(self._denoised(pair, miss))
-        errors = miss - self.weights @ rows.T
+        rows = design(self._place(pair, miss))
         spread = rows @ self.covariance
-        unsure = spread @ rows.T
-        chance = np.exp(self.log_chance)
-        ignorance = chance @ (unsure[:, 0, 0] + unsure[:, 1, 1]) / (2 * chance @ self.noise_deg2)
+        # Small as these are, plain floats are quicker than arrays.
+        errors, unsure = (miss - self.weights @ rows.T).tolist(), (spread @ rows.T).tolist()
+        added_deg2 = (_ADDED.diagonal(0, 1, 2) @ rows[0] ** 2).tolist()
+        noises, chances = self.noise_deg2.tolist(), np.exp(self.log_chance).tolist()
+        odds = reading_odds(slip_chance)
+        branches = [
+            branch
+            for parent, chance in enumerate(chances)
+            for branch in split(
+                parent, chance, errors[parent], unsure[parent], noise_at(pair, noises[parent]), added_deg2, odds
+            )
+        ]
+        kept = survivors(branches)
+        self._follow(kept, spread, rows, forgetting)
 
-        # Rows are filters, and columns the three readings in which the wearer looked at the target.
-        eccentricity = (pair.target[0] ** 2 + pair.target[1] ** 2) / NOISE_DOUBLES_AT_DEG**2
-        noise = self.noise_deg2 * (1 + eccentricity) + GLANCE_DEG2_S / (pair.duration_s + 0.02)
-        added = _ADDED_DIAGONAL @ rows[0, :SHAPES] ** 2
-        loose = added + noise[:, None]
-        xx, xy, yy = unsure[:, 0, :1] + loose, unsure[:, 0, 1:], unsure[:, 1, 1:] + loose
-        x, y = errors[:, :1], errors[:, 1:]
-        determinant = xx * yy - xy * xy
-        distance2 = (yy * x * x - 2 * xy * x * y + xx * y * y) / determinant
-        looked = (1 - STRAY_CHANCE) * np.array(
-            [1 - slip_chance, slip_chance * (1 - REFIT_SHARE), slip_chance * REFIT_SHARE]
-        )
-        stray_deg2 = STRAY_DEG**2 + unsure[:, 0, :1]
-        density = np.hstack(
-            [
-                looked / np.sqrt(determinant) * (1 + distance2 / FREEDOM) ** (-FREEDOM / 2 - 1),
-                STRAY_CHANCE / stray_deg2 / (1 + (x * x + y * y) / (2 * stray_deg2)) ** 2,
-            ]
-        )
-        scores = (self.log_chance[:, None] + np.log(density)).ravel()
-        kept = _survivors(scores.tolist())
-        parent, reading = np.divmod(kept, 4)
-        chance = np.exp(scores[kept] - scores[kept[0]]) + 1e-30
-        chance /= chance.sum()
+        readings = [0.0] * 4
+        for branch, chance in zip(kept, np.exp(self.log_chance).tolist(), strict=True):
+            readings[branch.reading] += chance
+        variance_deg2 = sum(chance * (xx + yy) for chance, ((xx, _), (_, yy)) in zip(chances, unsure, strict=True)) / 2
+        return readings, variance_deg2 / sum(map(mul, chances, noises))
 
-        # The RLS step, in which Student's t turns a large error into large noise. A stray click has no gain.
-        learns, column = reading != STRAY, reading % STRAY
-        distance2 = distance2[parent, column]
-        trust = (FREEDOM + 2) / (FREEDOM + distance2)
-        spread = spread[parent] + (rows @ _ADDED)[column]
-        total = unsure[parent] + (added[column] + noise[parent] / trust)[:, None, None] * np.eye(2)
-        gain = (np.linalg.inv(total) @ spread) * learns[:, None, None]
-        self.weights = self.weights[parent] + (errors[parent, None] @ gain)[:, 0]
-        self.covariance = self.covariance[parent]
-        self.covariance -= spread.mT @ gain
-        self.covariance[:, _DIAGONAL, _DIAGONAL] += _ADDED[:, _DIAGONAL, _DIAGONAL][column]
+    def _follow(self, kept: list[Branch], spread: Array, rows: Array, forgetting: float) -> None:
+        """The RLS step of each branch."""
+        parents = np.array([branch.parent for branch in kept])
+        additions = np.array([branch.reading % STRAY for branch in kept])
+        steps = np.array([branch.step() for branch in kept])
+        whitening, errors, surprise = steps[:, :4].reshape(-1, 2, 2), steps[:, None, 4:6], steps[:, 6]
+        gain = whitening @ (spread[parents] + (rows @ _ADDED)[additions])
+        self.prior = self.prior[parents]
+        self.weights = self.weights[parents] + (errors @ gain)[:, 0]
 
-        self.noise_clicks = np.where(learns, NOISE_DECAY * self.noise_clicks[parent] + 1, self.noise_clicks[parent])
-        growth = 1 + learns * (NOISE_GAIN * trust * distance2 / 2 - 1) / self.noise_clicks
-        self.noise_deg2 = (self.noise_deg2[parent] * growth).clip(MIN_NOISE_DEG**2, STRAY_DEG**2)
-        self.since_slip = np.where(column > 0, 0, np.minimum(self.since_slip[parent] + 1, 1e3))
-        self.prior, self.log_chance = self.prior[parent], np.log(chance)
-        return np.bincount(reading, chance, 4).astype(float), float(ignorance)
+        # Written as a square the step is exactly symmetric. Any asymmetry would grow without bound.
+        covariance = self.covariance[parents]
+        covariance -= gain.mT.copy() @ gain
+        # Forgetting fades toward the prior, not toward ignorance, so what no click excites stays anchored.
+        covariance *= forgetting
+        regained = forgetting * _ADDED_ENTRIES[additions] + (1 - forgetting) * _PRIOR_ENTRIES[self.prior.astype(int)]
+        covariance.reshape(len(kept), -1)[:, _ENTRIES] += regained
+        self.covariance = covariance
 
-    def _denoised(self, pair: Pair, miss: Array) -> Angles:
-        """The gaze without the part of its error that is noise.
+        learns = np.array([branch.reading != STRAY for branch in kept])
+        self.noise_clicks = self.noise_clicks[parents]
+        self.noise_clicks += learns * (1 - (1 - NOISE_DECAY) * self.noise_clicks)
+        growth = 1 + learns * (NOISE_GAIN * surprise - 1) / self.noise_clicks
+        self.noise_deg2 = np.minimum(np.maximum(self.noise_deg2[parents] * growth, MIN_NOISE_DEG**2), STRAY_DEG**2)
+        self.since_slip = np.minimum(self.since_slip[parents] + 1, LONG_AGO) * (additions == STEADY)
+        chances = np.array([branch.chance for branch in kept])
+        self.log_chance = np.log(chances / chances.sum() + 1e-30)
 
-        That noise is in the miss too. Left in, clicks on one button would teach that all gaze near it means it.
+    def _place(self, pair: Pair, miss: Array) -> Angles:
+        """Where the gaze would have been without its noise: the target, less an offset that seldom changes.
+
+        The gaze's noise is in the miss too. Fitted against each other, clicks on one button would teach that all
+        gaze means that button.
         """
-        rows, noise_deg2 = design(pair.gaze), self.noise_deg2[0]
-        unsure_deg2 = ((rows @ self.covariance[0]) * rows).sum() / 2
-        x, y = ((miss - rows @ self.weights[0]) * (noise_deg2 / (noise_deg2 + unsure_deg2))).tolist()
-        share = 1 / max(1.0, ((x * x + y * y) / (9 * noise_deg2)) ** 0.5)
-        return pair.gaze[0] + share * x, pair.gaze[1] + share * y
-
-
-def _survivors(scores: list[float]) -> list[int]:
-    """The best of each reading, so that a slip is never crowded out before the next click, and the best of the rest."""
-    ranked = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
-    champions = set({branch % 4: branch for branch in reversed(ranked)}.values())
-    others = [branch for branch in ranked if branch not in champions][: KEPT - 4]
-    return [branch for branch in ranked if branch in champions or branch in others]
+        target = np.array(pair.target)
+        rows = design((target - self.offset_deg).tolist())
+        noise_deg2 = noise_at(pair, self.noise_deg2[0])
+        unsure_deg2 = np.vdot(rows @ self.covariance[0], rows) / 2
+        surprise = miss - rows @ self.weights[0]
+        explained_deg = 3 * noise_deg2**1.5 / (noise_deg2 + unsure_deg2)
+        offset_deg = miss - surprise * explained_deg / max(hypot(*surprise), explained_deg)
+        if dist(offset_deg, self.offset_deg) > STICKS_DEG:
+            self.offset_deg = offset_deg[0].item(), offset_deg[1].item()
+        return pair.target[0] - self.offset_deg[0], pair.target[1] - self.offset_deg[1]

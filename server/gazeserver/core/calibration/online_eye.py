@@ -78,4 +78,5 @@ class OnlineEye(Calibrator):
         self.weights, self.covariance = weights.clip(-MAX_WEIGHT, MAX_WEIGHT), covariance
 
     def _correction_deg(self) -> Array:
-        return _DESIGN @ self.weights - NODES
+        correction: Array = _DESIGN @ self.weights - NODES
+        return correction

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from math import exp
 
+from gazeserver.core.calibration.accuracy import Accuracy
 from gazeserver.core.calibration.base import UNKNOWN_DEG2, Calibrator, Lesson
-from gazeserver.core.calibration.hypotheses import REFITTED, SLIPPED, STRAY, Hypotheses
+from gazeserver.core.calibration.hypotheses import Hypotheses
+from gazeserver.core.calibration.readings import REFITTED, SLIPPED, STRAY
 from gazeserver.core.calibration.saved import SavedCalibration
 from gazeserver.core.calibration.settings import CalibrationSettings
 from gazeserver.core.matching import Pair
@@ -51,12 +53,11 @@ class Rls(Calibrator):
         waited_s = 0.0 if self.last_click_s is None else max(pair.t_s - self.last_click_s, 0.0)
         stale = 1.0 if self.doubted else 1 - exp(-waited_s / SLIP_TIME_S)
         self.last_click_s, self.doubted = pair.t_s, False
-        self.filters.forget(forgetting)
-        readings, ignorance = self.filters.update(pair, SLIP_CHANCE + DOUBTED_SLIP_CHANCE * stale)
+        readings, ignorance = self.filters.update(pair, SLIP_CHANCE + DOUBTED_SLIP_CHANCE * stale, forgetting)
         self.accuracy.observe(
             error_deg,
             recurring=(1 + ignorance) ** RECURRING_POWER,
-            slip_chance=float(readings[SLIPPED] + readings[REFITTED]),
+            slip_chance=readings[SLIPPED] + readings[REFITTED],
         )
         self.since_slip += 1
         if readings[STRAY] > 0.5:
@@ -65,7 +66,7 @@ class Rls(Calibrator):
         self._cover(pair)
         since_slip = int(self.filters.since_slip[0])
         if since_slip < min(self.since_slip, self.clicks - 1, 4):
-            self.since_slip = since_slip
+            self.since_slip, self.accuracy = since_slip, Accuracy()
             return "slip"
         return "learned"
 
