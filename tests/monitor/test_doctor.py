@@ -97,6 +97,7 @@ def test_a_wrong_code_is_a_fault_until_that_headset_pairs(state_dir, tmp_path, m
             assert faults("--monitor", url) == []
             with host.entered():
                 assert faults("--port", server.port) == []  # it finds the secret by itself
+        assert "wrong_code" not in faults("--monitor", url)
 
 
 def test_a_busy_default_monitor_port_gives_another_which_the_doctor_finds():

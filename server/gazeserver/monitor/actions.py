@@ -143,7 +143,7 @@ class SwitchMethod(Action):
 
     async def run(self, controls: Controls) -> None:
         switch = inputs.SwitchMethod(stabilizer=self.stabilizer, calibrator=self.calibrator)
-        settings = controls.headset.session.settings
+        settings = controls.views.settings.core
         # A rehearsal on a thread loads the model, or fails, without touching the headset or holding up the others.
         for reply in await asyncio.to_thread(lambda: Session(settings).handle(switch)):
             if isinstance(reply, m.Error):

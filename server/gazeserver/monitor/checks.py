@@ -18,7 +18,6 @@ from gazeserver import __version__
 from gazeserver.errors import UserError
 from gazeserver.monitor.findings import Level
 from gazeserver.service.settings import DEFAULT_MONITOR_PORT, ServerSettings
-from gazeserver_models.errors import ModelError
 
 TIMEOUT_S = 5.0
 _MAX_STATUS_BYTES = 16 << 20
@@ -69,7 +68,7 @@ def _model(settings: ServerSettings) -> Check:
 
     try:
         sha256 = Session(settings.core).model_sha256
-    except (UserError, ModelError) as error:
+    except UserError as error:
         return Check(
             "fault", "Model", str(error), "Leave out --model to use the shipped one." if settings.model else _REINSTALL
         )

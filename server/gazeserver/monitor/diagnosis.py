@@ -41,24 +41,23 @@ _CODE_OF_REFUSAL = {
 def server_findings(hub: Hub, addresses: list[str]) -> list[Finding]:
     """Call it with the scheduler's lock held."""
     now_s, latest = perf_counter(), dict[str, Finding]()
-    connected = [(headset.device_id, headset.link.address) for headset in hub.headsets.values() if headset.link]
-    devices, hosts = {device for device, _ in connected}, {host for _, host in connected}
+    hosts = {headset.link.address for headset in hub.headsets.values() if headset.link}
     for refusal in reversed(hub.refusals):
         code, age_s = _CODE_OF_REFUSAL.get(refusal.code), now_s - refusal.at_s
         if code is None or code in latest or age_s > REMEMBER_S:
             continue
-        if code == "messages_refused" or not _got_in(refusal, devices, hosts):
+        if code == "messages_refused" or not _got_in(refusal, hub, hosts):
             who = f"{refusal.device_id} at {refusal.address}" if refusal.device_id else refusal.address
             latest[code] = finding(code, f"From {who}, {_duration(age_s)} ago: {refusal.message}.")
     found = list(latest.values())
-    if not connected and not any(each.level == "fault" for each in found):
+    if not hosts and not any(each.level == "fault" for each in found):
         found.append(_no_connection(hub, addresses))
     return found
 
 
-def _got_in(refusal: Refusal, devices: set[str], hosts: set[str]) -> bool:
+def _got_in(refusal: Refusal, hub: Hub, hosts: set[str]) -> bool:
     if refusal.device_id:
-        return refusal.device_id in devices
+        return refusal.device_id in hub.headsets and hub.headsets[refusal.device_id].heard_s > refusal.at_s
     # Every app on this machine has the same address, so there one's success says nothing of another.
     return refusal.address in hosts and not refusal.address.startswith("127.")
 
