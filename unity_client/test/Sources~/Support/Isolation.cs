@@ -25,16 +25,8 @@ static class Isolation
         That(NetworkInterface.GetAllNetworkInterfaces().All(adapter => adapter.GetIPProperties().UnicastAddresses.Count == 0), "this is not a new namespace");
         foreach (string step in new[] { "link set lo up", "link add eth0 type veth peer name end", $"addr add {Address}/24 dev eth0", "link set end up", "link set eth0 up" })
             Tools.Run(["ip", .. step.Split(' ')]);
-        try
-        {
-            Type.GetType(type).GetMethod(method).CreateDelegate<Action>()();
-            return 0;
-        }
-        catch (Exception error)
-        {
-            Console.WriteLine(error);
-            return 1;
-        }
+        Type.GetType(type).GetMethod(method).CreateDelegate<Action>()();
+        return 0;
     }
 
     /// <summary>Loses, silently, every packet that matches an nftables expression.</summary>

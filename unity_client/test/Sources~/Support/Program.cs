@@ -27,6 +27,12 @@ static class Program
                 _ => RunTests(arguments),
             };
         }
+        catch (Exception error)
+        {
+            // An unhandled exception would skip every finally, and leave servers running.
+            Console.WriteLine(error);
+            return 1;
+        }
         finally
         {
             Server.StopShared();
