@@ -52,9 +52,9 @@ def test_faults_show_in_the_summary(replay, server, excerpt):
 
 def test_stale_samples_go_unanswered_and_every_click_is_heard(replay, excerpt):
     with serving("--budget-ms", 0.001) as overloaded:
-        result = replay(excerpt(19), "--server", overloaded.address, "--speed", 10_000, *PATIENT)
+        result = replay(excerpt(48), "--server", overloaded.address, "--speed", 10_000, *PATIENT)
     assert result.exit_code == 0
-    assert count(r"\(([\d,]+) answered\) and 4 clicks", result.stdout) < count(r"([\d,]+) samples \(", result.stdout)
+    assert count(r"\(([\d,]+) answered\) and 10 clicks", result.stdout) < count(r"([\d,]+) samples \(", result.stdout)
 
 
 def test_a_labs_file_plays_through_its_mapping(replay, server, tmp_path):

@@ -17,6 +17,8 @@ from gazeserver_protocol.client import BlockingClient
 from gazeserver_protocol.conversation import Conversation
 
 UNPACED = math.inf
+_MAX_IN_FLIGHT = 500  # past twice this, the transports drop messages, and clicks among them
+_STRAGGLE_S = 0.5
 _STAGGER_S = 1 / 90  # real headsets do not sample in step
 _Unsendable = inputs.ForceController | inputs.SwitchMethod | inputs.LoadCalibration | inputs.Checkpoint
 _UNSENDABLE_NAMES = {
@@ -50,15 +52,18 @@ class Player:
         self._link = link
         self._unanswered: deque[tuple[int, float]] = deque()  # seq, and when its latency began
         self._unanswered_clicks: set[int | str] = set()
+        self._pinged = False
         self._quiet_since_s = 0.0
 
     @property
     def waiting(self) -> bool:
-        return bool(self._unanswered or self._unanswered_clicks)
+        return bool(self._unanswered or self._unanswered_clicks or self._pinged)
 
     def play(self, timed: Timed, delay_s: float, *, lockstep: bool) -> None:
         self.played_s, message = timed
         if isinstance(message, m.Gaze):
+            if len(self._unanswered) >= _MAX_IN_FLIGHT:
+                self.settle()
             self.tally.samples += 1
             self._send(message, delay_s, lockstep)
         elif isinstance(message, inputs.AppRestarted):
@@ -80,10 +85,13 @@ class Player:
 
     def settle(self) -> None:
         """Wait for every reply that will still come."""
-        while self.waiting:
-            self.listen(0.1)
-        if isinstance(self._link, BlockingClient):
-            self._hear(self._link.ask(m.Ping(t=0)))
+        if not isinstance(self._link, BlockingClient):
+            return
+        self._send(m.Ping(t=0), 0.0, lockstep=False)
+        # Over LSL the pong can overtake the gaze. And a server that is flooded drops samples without a word.
+        while self._pinged or (self.waiting and perf_counter() - self._quiet_since_s < _STRAGGLE_S):
+            self.listen(0.05)
+        self._unanswered.clear()
 
     def _send(self, message: m.ClientMessage, delay_s: float, lockstep: bool) -> None:
         if not isinstance(client := self._link, BlockingClient):
@@ -96,6 +104,8 @@ class Player:
             self._unanswered.append((message.seq, now_s - delay_s))
         elif isinstance(message, m.Click):
             self._unanswered_clicks.add(message.id)
+        elif isinstance(message, m.Ping):
+            self._pinged = True
         if lockstep:
             self._hear(client.ask(message))
         else:
@@ -116,8 +126,11 @@ class Player:
                 self._unanswered_clicks.discard(reply.id)
             elif isinstance(reply, m.Error):
                 self._unanswered_clicks -= {reply.click_id}
-                if reply.code in ("rate_limited", "hello_required", "internal"):
+                if reply.code == "hello_required":  # a restarted server, which the client greets anew
                     self._unanswered.clear()
+                    self._pinged = False
+            elif isinstance(reply, m.Pong):
+                self._pinged = False
             elif isinstance(reply, m.Goodbye):
                 raise ConnectionError("the server stopped")
             self.tally.hear(reply)

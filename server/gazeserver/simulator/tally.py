@@ -65,7 +65,7 @@ def summary(tallies: Sequence[Tally], *, with_delay: bool = False) -> str:
         rows["Round trip"] = f"{middle_ms:.2f} ms median, {tail_ms:.2f} ms at the 99th percentile{added}"
     rows["Played"] = f"{sent:,} samples ({answered} answered) and {_clicks(clicks)}{headsets}"
     if len(latencies_ms) < 0.99 * sent:
-        rows["Unanswered"] = "a server that cannot keep up answers only the newest gaze"
+        rows["Unanswered"] = "a server that cannot keep up answers only the newest gaze; --fast waits for each"
     if errors := sum((tally.errors for tally in tallies), Counter[str]()):
         rows["Server errors"] = ", ".join(f"{code} ({count:,})" for code, count in errors.most_common())
     if tallies[0].left_out:
