@@ -48,7 +48,7 @@ static class Program
             string name = $"{test.DeclaringType.Name}.{test.Name}";
             if (test.GetCustomAttribute<TestAttribute>() is not { } marked) continue;
             if (words.Length > 0 && !words.Any(word => name.Contains(word, StringComparison.OrdinalIgnoreCase))) continue;
-            if (marked.OnlyWith != null && !Tools.Has(marked.OnlyWith))
+            if (marked.OnlyWith != null && !Tools.Has(marked.OnlyWith) && Environment.GetEnvironmentVariable("CI") == null)
             {
                 Console.WriteLine($"not run {name}: {marked.OnlyWith} is not installed");
                 continue;
