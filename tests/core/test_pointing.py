@@ -22,10 +22,10 @@ def test_poor_tracking_never_earns_it():
 
 def test_between_the_two_limits_the_decision_stays_as_it_is():
     decision, states = PointingDecision(1.5), []
-    for mean_deg in (1.7, 1.4, 1.7, 2.1, 1.7):
+    for mean_deg in (1.7, 1.4, 1.7, 2.1, 1.4, 1.0):
         decision.judge(Verdict(mean_deg))
         states.append(decision.earned)
-    assert states == [False, True, True, False, False]
+    assert states == [False, True, True, False, False, True]
 
 
 def test_a_blink_does_not_touch_it_and_lost_tracking_pauses_it():

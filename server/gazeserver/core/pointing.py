@@ -9,6 +9,8 @@ TARGET_PER_THRESHOLD = 3.0
 """Online-EYE's game pairs targets 4.5° wide with a threshold of 1.5°."""
 PAPER_SMALL_TARGET_DEG, PAPER_SMALL_THRESHOLD_DEG, PAPER_THRESHOLD_DEG = 3.0, 1.2, 1.5
 OFF_PER_THRESHOLD = 1.3
+AGAIN_PER_THRESHOLD = 0.75
+"""A calibration that has failed its wearer once must do better to get gaze pointing back."""
 LAST_PER_THRESHOLD = 0.67
 """Gaze pointing does not turn on straight after a worse click than this."""
 
@@ -38,6 +40,7 @@ class PointingDecision:
     target_size_deg: Degrees | None = None
     verdict: Verdict | None = None
     earned: bool = False
+    fell: bool = False
     operator: bool = False
     manual: bool = False
     removed: bool = False
@@ -49,17 +52,22 @@ class PointingDecision:
     def judge(self, verdict: Verdict | None) -> None:
         self.verdict = verdict
         if verdict is None:
-            self.earned = False
-        elif self.earned and not verdict.as_in_paper:
+            self.earned = self.fell = False
+        elif verdict.as_in_paper:
+            self.earned = verdict.mean_deg < self.threshold_deg
+        elif self.earned:
             self.earned = verdict.mean_deg < self.threshold_deg * OFF_PER_THRESHOLD
+            self.fell = not self.earned
         else:
-            self.earned = max(verdict.mean_deg, verdict.last_deg / LAST_PER_THRESHOLD) < self.threshold_deg
+            limit_deg = self.threshold_deg * (AGAIN_PER_THRESHOLD if self.fell else 1.0)
+            self.earned = verdict.mean_deg < limit_deg and verdict.last_deg < self.threshold_deg * LAST_PER_THRESHOLD
 
     def set_threshold(self, default_deg: float, *, as_in_paper: bool) -> None:
         """From what the app has asked. What was earned under a looser threshold must meet the new one in full."""
         by_size_deg = self.target_size_deg and threshold_for(self.target_size_deg, as_in_paper=as_in_paper)
         threshold_deg = self.asked_threshold_deg or by_size_deg or default_deg
         self.earned &= threshold_deg >= self.threshold_deg
+        self.fell &= threshold_deg == self.threshold_deg
         self.threshold_deg = threshold_deg
         self.judge(self.verdict)
 

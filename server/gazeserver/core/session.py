@@ -203,7 +203,7 @@ class Session:
             update={"stabilizer": stabilizer or old.stabilizer, "calibrator": calibrator or old.calibrator}
         )
         if new.stabilizer != old.stabilizer:
-            self._tracker.stabilizer = make_stabilizer(new, self.ring)
+            self._tracker.stabilizer = make_stabilizer(new, self.ring, switched=True)
         self.settings = new
 
     def _set_threshold(self) -> None:

@@ -120,7 +120,7 @@ class Tracker:
     def restart(self) -> None:
         """For a new run of the app, with its own clock and wishes."""
         self.forget()
-        self.state = TrackerState()
+        self.state = TrackerState(fixations=FixationDetector(next_id=self.state.fixations.next_id))
 
     def far_ahead(self) -> Vec3:
         x, y, z = to_world(self.state.head_q, FORWARD)
