@@ -128,7 +128,8 @@ class FixationDetector:
         if self.wobble > CALM + CALM_PER_NOISE * self.noise + smear:
             self.candidate = None
         elif candidate is None or elapsed_s > MAX_GAP_S or not candidate.take(t_s, in_head, in_world, radius, still):
-            self.candidate = Dwell(t_s, t_s, in_head, in_world)
+            held = moved < REPEAT and elapsed_s <= MAX_GAP_S
+            self.candidate = Dwell(before_s if held else t_s, t_s, in_head, in_world)
         elif candidate.end_s - candidate.start_s >= MIN_DURATION_S:
             news += self._end()
             candidate.id, self.next_id = self.next_id, self.next_id + 1
