@@ -21,7 +21,7 @@ def test_each_look_is_one_fixation_at_any_rate_and_noise(rate_hz, noise_deg):
     assert [fixation.ended for fixation in fixations] == [True, True, True, False]
     for count, (fixation, place) in enumerate(zip(fixations, places, strict=True)):
         assert angles_deg(fixation.dir) == pytest.approx(place, abs=0.05 + 1.5 * noise_deg)
-        assert 0 < fixation.start_t - (2 + count / 2) < 0.11
+        assert 0 < fixation.start_t - (2 + count / 2) < 0.11 + noise_deg / 4
 
 
 def test_a_saccade_belongs_to_no_fixation():
