@@ -6,9 +6,10 @@ COPY pyproject.toml README.md LICENSE /source/
 COPY protocol/gazeserver_protocol /source/protocol/gazeserver_protocol
 COPY models/gazeserver_models /source/models/gazeserver_models
 COPY server /source/server
+# Only `report` and `evaluate` need SciPy and Matplotlib, which are a third of the size.
 RUN python3 -m venv /opt/gazeserver \
     && /opt/gazeserver/bin/pip install --no-cache-dir /source \
-    && /opt/gazeserver/bin/pip uninstall --yes pip setuptools \
+    && /opt/gazeserver/bin/pip uninstall --yes scipy matplotlib contourpy fonttools kiwisolver pillow pip setuptools \
     && find /opt/gazeserver -type d -name tests -prune -exec rm -r {} +
 
 FROM ${BASE}
