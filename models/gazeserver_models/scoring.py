@@ -122,7 +122,7 @@ def _added_motion(take: Take, holds: list[Hold], stabilize: Stabilize, plain: Fl
 
     scores: Scores = {}
     for name, step_deg in STEPS_DEG.items():
-        steps = zip(halves, behind_deg([step_deg * (np.arange(len(rows)) > 0) for rows in halves]), strict=True)
+        steps = zip(halves, behind_deg([np.r_[0.0, np.full(len(rows) - 1, step_deg)] for rows in halves]), strict=True)
         scores[name] = [_wait_ms(take, rows[1:], behind[1:] < (1 - STEP_SHARE) * step_deg) for rows, behind in steps]
     glides = zip(elapsed_s, behind_deg([GLIDE_DEG_PER_S * np.minimum(t_s, GLIDE_S) for t_s in elapsed_s]), strict=True)
     scores["added_pursuit_deg"] = [behind[t_s < GLIDE_S].mean() for t_s, behind in glides]

@@ -22,7 +22,7 @@ from gazeserver_models.scoring import paper_figures
 from gazeserver_models.training import files, job, loop
 
 SMALL = Architecture(layers=1, top_k=2, kernels=2)
-SMALL_PLAN = dataclasses.replace(PaperRecipe.plan, generated_takes=300)
+SMALL_PLAN = dataclasses.replace(PaperRecipe.plan, epochs=5, generated_takes=300)
 ABLATIONS = {
     "Whole": {},
     "No token embedding": {"token": False},

@@ -14,9 +14,9 @@ from gazeserver.recordings import recorder
 from gazeserver.recordings.reading import Recording
 from gazeserver_models import scoring
 from gazeserver_models.paper import data
-from gazeserver_protocol.messages import Annotation
 from gazeserver_models.paper.signature import SIGNATURE
 from gazeserver_models.tables import take_from_table
+from gazeserver_protocol.messages import Annotation
 
 
 def figures(table, stabilize):

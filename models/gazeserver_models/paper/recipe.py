@@ -20,15 +20,17 @@ COMBINED_WEIGHT = 0.9
 REAL_EVERY = 4  # one example in four keeps its measured fixation; the others get the synthetic one
 # The paper forecasts once, at the onset. A server goes on forecasting, so later histories are learned too.
 OFFSETS = (0, WINDOW, 3 * WINDOW, 6 * WINDOW)
+# The target's radius, squared. Without a cap, a few unflagged blinks would choose the best epoch.
+VALIDATION_CAP_CM2 = 100.0
 
 
 def paper_loss(forecast_m: Tensor, reference_m: Tensor) -> Tensor:
-    """Equations 10 and 11. Their weight decay is the optimizer's, and velocity is in metres a sample."""
+    """Equations 10 and 11, for each example. Their weight decay is the optimizer's, and velocity is in metres a sample."""
     error = forecast_m - reference_m
-    pointwise = error.square().sum(dim=2).mean()
-    centre = error.mean(dim=1).square().sum(dim=1).mean()
-    dispersion = (forecast_m.var(dim=1, correction=0) - reference_m.var(dim=1, correction=0)).abs().sum(dim=1).mean()
-    velocity = error.diff(dim=1).square().sum(dim=2).mean()
+    pointwise = error.square().sum(dim=2).mean(dim=1)
+    centre = error.mean(dim=1).square().sum(dim=1)
+    dispersion = (forecast_m.var(dim=1, correction=0) - reference_m.var(dim=1, correction=0)).abs().sum(dim=1)
+    velocity = error.diff(dim=1).square().sum(dim=2).mean(dim=1)
     combined = pointwise + CENTRE_WEIGHT * centre + DISPERSION_WEIGHT * dispersion
     return COMBINED_WEIGHT * combined + (1 - COMBINED_WEIGHT) * velocity
 
@@ -59,7 +61,8 @@ class PaperRecipe(Recipe):
             signs = torch.randint(2, (len(history_m), 1, 2), device=history_m.device) * 2 - 1
             history_m, reference_m = history_m * signs, reference_m * signs
         # In cm², where gradient clipping tames the few batches with a long saccade.
-        return 1e4 * paper_loss(network(history_m), reference_m)
+        losses_cm2 = 1e4 * paper_loss(network(history_m), reference_m)
+        return (losses_cm2 if network.training else losses_cm2.clamp(max=VALIDATION_CAP_CM2)).mean()
 
     def parity_inputs(self, network: nn.Module, examples: Examples) -> list[tuple[Tensor, ...]]:
         """Real histories, and waves that make the blocks pick other periods."""
