@@ -11,7 +11,7 @@ namespace GazeServer
         Transform space;
         Pose lastSpace;
         XRInputSubsystem input;
-        bool worn = true, recentred, placed;
+        bool worn = true, sensesPresence, recentred, placed;
 
         /// <summary>Null while the scene has no camera.</summary>
         public Camera Camera { get; private set; }
@@ -44,7 +44,10 @@ namespace GazeServer
                    headset.TryGetFeatureValue(CommonUsages.centerEyeRotation, out Quaternion rotation)
                 ? ToWorld(position, rotation)
                 : new Pose(camera.transform.position, camera.transform.rotation);
-            SetWorn(!headset.TryGetFeatureValue(CommonUsages.userPresence, out bool present) || present, client);
+            // Believed only once it has been true: a sensor that never is would keep gaze pointing off for good.
+            bool reports = headset.TryGetFeatureValue(CommonUsages.userPresence, out bool present);
+            sensesPresence |= reports && present;
+            SetWorn(!sensesPresence || !reports || present, client);
 
             if (InHeadset && input == null && (input = headset.subsystem) != null) input.trackingOriginUpdated += OnRecentred;
             Pose now = ToWorld(Vector3.zero, Quaternion.identity);

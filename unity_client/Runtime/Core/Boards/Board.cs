@@ -6,7 +6,7 @@ namespace GazeServer.Boards
     /// <summary>Shapes in front of the person, and what pointing at them does. It needs no engine: Unity only draws it.</summary>
     public abstract class Board
     {
-        const double DwellS = 1;
+        const double DwellS = 1, LeftBehindM = 0.6, LeftBehindDeg = 50;
         bool placed;
         double dwellFromT;
 
@@ -15,7 +15,7 @@ namespace GazeServer.Boards
         public List<Shape> Shapes { get; } = new List<Shape>();
         public double DistanceM { get; }
 
-        /// <summary>The board's frame: where the head was at the first step, or where it is now if head-locked.</summary>
+        /// <summary>The board's frame: where the head was when it was placed, or where it is now if head-locked.</summary>
         public Vec3 Position { get; private set; }
 
         public Quat Rotation { get; private set; } = Quat.Identity;
@@ -24,6 +24,10 @@ namespace GazeServer.Boards
         public Shape Hovered { get; private set; }
 
         protected virtual bool AllowsDwell => true;
+
+        /// <summary>It is placed afresh when left behind: it may have opened before tracking began, or with the headset on a desk.</summary>
+        protected virtual bool StaysInView => true;
+
         protected Frame Now { get; private set; }
         protected double HoveredSinceT { get; private set; }
 
@@ -32,14 +36,17 @@ namespace GazeServer.Boards
         public void Step(in Frame frame)
         {
             Now = frame;
+            bool places = !placed || (StaysInView && IsLeftBehind(frame));
             if (HeadLocked) (Position, Rotation) = (frame.HeadPosition, frame.HeadRotation);
-            else if (!placed) (Position, Rotation) = (frame.HeadPosition, Upright(frame.HeadRotation));
+            else if (places) (Position, Rotation) = (frame.HeadPosition, Upright(frame.HeadRotation));
             placed = true;
 
             Shape under = null;
             foreach (Shape shape in Shapes)
                 if (shape.Press != null && Hits(shape, frame.PointerOrigin, frame.PointerDirection)) under = shape;
             if (under != Hovered) (Hovered, HoveredSinceT, dwellFromT) = (under, frame.T, frame.T);
+            // A button that appears under a resting head was not chosen.
+            if (places) dwellFromT = double.PositiveInfinity;
             if (under != null && (frame.Pressed || (frame.DwellToPress && AllowsDwell && frame.T - dwellFromT >= DwellS)))
             {
                 dwellFromT = frame.T;
@@ -82,6 +89,9 @@ namespace GazeServer.Boards
 
         protected double Span(double angleDeg) => Vec3.WidthM(angleDeg, DistanceM);
         protected Vec3 Flat(double xDeg, double yDeg) => new Vec3(xDeg * Span(1), yDeg * Span(1), DistanceM);
+
+        bool IsLeftBehind(in Frame frame) => (frame.HeadPosition - Position).Length > LeftBehindM ||
+            Vec3.AngleDeg(Upright(frame.HeadRotation) * Vec3.Forward, Rotation * Vec3.Forward) > LeftBehindDeg;
 
         static Quat Upright(Quat head)
         {

@@ -10,6 +10,9 @@ namespace GazeServer.Boards
     {
         const int MaxChars = 21, MaxListed = 3;
         const double KeyDeg = 3.6, PitchDeg = 4;
+
+        // The columns leave the middle empty, where a resting head would press by dwelling.
+        const double DigitsDeg = -18, CommandsDeg = -5, CommandWidthDeg = 5.6, ServersDeg = 9.2, ServerWidthDeg = 14;
         readonly Action<string> connect, pair;
         readonly Shape message, entry, modeLabel;
         readonly int fixedShapes;
@@ -21,21 +24,21 @@ namespace GazeServer.Boards
         public ConnectionForm(Action<string> connect, Action<string> pair, Action close) : base(distanceM: 1.2)
         {
             (this.connect, this.pair) = (connect, pair);
-            Add(new Shape { Kind = ShapeKind.Box, Tint = Tint.Dark, Position = Flat(0, -0.5), WidthM = Span(36), HeightM = Span(27) });
+            Add(new Shape { Kind = ShapeKind.Box, Tint = Tint.Dark, Position = Flat(-1.5, -0.5), WidthM = Span(38), HeightM = Span(27) });
             message = AddText("", 0, 9.8, heightDeg: 1);
             entry = AddText("", 0, 5.4, heightDeg: 1.5);
             const string keys = "123456789.0:";
             for (int at = 0; at < keys.Length; at++)
             {
                 char key = keys[at];
-                AddButton(key.ToString(), -15 + at % 3 * PitchDeg, 1.5 - at / 3 * PitchDeg, KeyDeg, KeyDeg, () => Type(typed + key));
+                AddButton(key.ToString(), DigitsDeg + at % 3 * PitchDeg, 1.5 - at / 3 * PitchDeg, KeyDeg, KeyDeg, () => Type(typed + key));
             }
-            AddButton("Delete", -1, 1.5, 7.6, KeyDeg, () => Type(typed.Substring(0, Math.Max(typed.Length - 1, 0))));
-            AddButton("OK", -1, -2.5, 7.6, KeyDeg, Submit).Tint = Tint.Green;
-            AddButton("Mode", -1, -6.5, 7.6, KeyDeg, () => Ask(!WantsCode));
+            AddButton("Delete", CommandsDeg, 1.5, CommandWidthDeg, KeyDeg, () => Type(typed.Substring(0, Math.Max(typed.Length - 1, 0))));
+            AddButton("OK", CommandsDeg, -2.5, CommandWidthDeg, KeyDeg, Submit).Tint = Tint.Green;
+            AddButton("Mode", CommandsDeg, -6.5, CommandWidthDeg, KeyDeg, () => Ask(!WantsCode));
             modeLabel = Shapes[Shapes.Count - 1];
-            AddButton("Close", -1, -10.5, 7.6, KeyDeg, close);
-            AddButton("USB, or this PC", 10.2, 1.5, 14, KeyDeg, () => Connect(""));
+            AddButton("Close", CommandsDeg, -10.5, CommandWidthDeg, KeyDeg, close);
+            AddButton("USB, or this PC", ServersDeg, 1.5, ServerWidthDeg, KeyDeg, () => Connect(""));
             fixedShapes = Shapes.Count;
             Ask(code: false);
         }
@@ -62,7 +65,7 @@ namespace GazeServer.Boards
             for (int at = 0; at < listed.Length; at++)
             {
                 string name = listed[at];
-                AddButton(name.Length > 20 ? name.Substring(0, 18) + "..." : name, 10.2, -2.5 - at * PitchDeg, 14, KeyDeg, () => Connect(name));
+                AddButton(name.Length > 20 ? name.Substring(0, 18) + "..." : name, ServersDeg, -2.5 - at * PitchDeg, ServerWidthDeg, KeyDeg, () => Connect(name));
             }
         }
 

@@ -50,6 +50,8 @@ namespace GazeServer.Studies
         // In a trial, a hand that has left the cameras' view must not turn looking into answering.
         protected sealed override bool AllowsDwell => !running;
 
+        protected sealed override bool StaysInView => !running && !Done;
+
         /// <summary>Call it when the study is stopped early, so that the recording does not show a target for ever.</summary>
         public void Abandon()
         {

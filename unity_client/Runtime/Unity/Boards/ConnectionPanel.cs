@@ -20,7 +20,7 @@ namespace GazeServer
         BoardView view;
         Task<List<FoundServer>> browsing;
         ConnectionState lastState;
-        float waitedS;
+        float waitedS, browseAt;
         bool offered, closing;
 
         public bool IsOpen => form != null;
@@ -78,10 +78,11 @@ namespace GazeServer
 
         void Browse()
         {
-            if (browsing != null && !browsing.IsCompleted) return;
-            if (browsing != null && !browsing.IsFaulted) form.ShowServers(browsing.Result.Select(found => found.Name));
-            // An app that may not use the network fails at once, and the status already says so.
-            if (browsing == null || !browsing.IsFaulted) browsing = Task.Run(() => ServerFinder.FindAll(TimeSpan.FromSeconds(BrowseS)));
+            if (browsing?.IsCompleted == false || Time.unscaledTime < browseAt) return;
+            // With no network it fails at once, and the status already says so. The Wi-Fi may yet be turned on.
+            if (browsing?.IsFaulted == false) form.ShowServers(browsing.Result.Select(found => found.Name));
+            browseAt = Time.unscaledTime + BrowseS;
+            browsing = Task.Run(() => ServerFinder.FindAll(TimeSpan.FromSeconds(BrowseS)));
         }
     }
 }

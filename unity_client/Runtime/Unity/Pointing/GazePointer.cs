@@ -23,6 +23,7 @@ namespace GazeServer
         public bool UsesGaze { get; private set; }
         public Ray Ray => new Ray(transform.position, transform.forward);
         public PointerKind Kind => UsesGaze ? PointerKind.Gaze : hand.Kind;
+        internal PointerKind HandKind => hand.Kind;
 
         /// <summary>The trigger, air tap or mouse button went down in this frame.</summary>
         public bool Pressed => hand.Pressed;

@@ -9,6 +9,9 @@ namespace GazeServer
     {
         readonly InputFeatureUsage<Vector3> aimPosition = new InputFeatureUsage<Vector3>("PointerPosition");
         readonly InputFeatureUsage<Quaternion> aimRotation = new InputFeatureUsage<Quaternion>("PointerRotation");
+
+        // A trigger; Microsoft's air tap; the pinch of OpenXR's Hand Interaction Profile.
+        readonly InputFeatureUsage<bool>[] selects = { CommonUsages.triggerButton, CommonUsages.primaryButton, new InputFeatureUsage<bool>("PointerActivated") };
         readonly List<InputDevice> devices = new List<InputDevice>();
         InputDeviceCharacteristics active = InputDeviceCharacteristics.Right;
         bool held, stickHeld;
@@ -26,10 +29,10 @@ namespace GazeServer
         {
             InputDeviceCharacteristics other = active == InputDeviceCharacteristics.Right ? InputDeviceCharacteristics.Left : InputDeviceCharacteristics.Right;
             InputDevice hand = TrackedAt(active), otherHand = TrackedAt(other);
-            if (otherHand.isValid && (!hand.isValid || (Selects(otherHand) && !held))) (active, hand) = (other, otherHand);
+            if (otherHand.isValid && (!hand.isValid || (Selects(otherHand) == true && !held))) (active, hand) = (other, otherHand);
 
             bool mouse = !rig.InHeadset && DesktopMouse.Present && rig.Camera != null;
-            bool holds = hand.isValid ? Selects(hand) : mouse && DesktopMouse.Held, stick = Is(hand, CommonUsages.primary2DAxisClick);
+            bool holds = hand.isValid ? Selects(hand) == true : mouse && DesktopMouse.Held, stick = Is(hand, CommonUsages.primary2DAxisClick);
             (Pressed, held, StickPressed, stickHeld) = (holds && !held, holds, stick && !stickHeld, stick);
             Tracked = hand.isValid || mouse;
             Pose = hand.isValid ? Aim(hand, rig) : mouse ? DesktopMouse.Aim(rig.Camera) : rig.Head;
@@ -39,17 +42,21 @@ namespace GazeServer
 
         static bool Is(InputDevice device, InputFeatureUsage<bool> usage) => device.TryGetFeatureValue(usage, out bool value) && value;
 
-        // An air tap is the primary button.
-        static bool Selects(InputDevice hand) => Is(hand, CommonUsages.triggerButton) || Is(hand, CommonUsages.primaryButton);
+        /// <summary>Null for a device that has nothing to select with.</summary>
+        bool? Selects(InputDevice hand)
+        {
+            bool? any = null;
+            foreach (InputFeatureUsage<bool> usage in selects)
+                if (hand.TryGetFeatureValue(usage, out bool down)) any = down || any == true;
+            return any;
+        }
 
         // A hand is often two devices, and the one that only has joints cannot select.
         InputDevice TrackedAt(InputDeviceCharacteristics side)
         {
             InputDevices.GetDevicesWithCharacteristics(side, devices);
             foreach (InputDevice device in devices)
-                if (Is(device, CommonUsages.isTracked) &&
-                    (device.TryGetFeatureValue(CommonUsages.triggerButton, out bool _) || device.TryGetFeatureValue(CommonUsages.primaryButton, out bool _)))
-                    return device;
+                if (Is(device, CommonUsages.isTracked) && Selects(device) != null) return device;
             return default;
         }
 

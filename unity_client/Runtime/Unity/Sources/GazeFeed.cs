@@ -8,15 +8,17 @@ namespace GazeServer
     internal sealed class GazeFeed : IDisposable
     {
         const double PatienceS = 5, SilentS = 0.25;
+        const int AskAfterFrames = 30;
         readonly GazeServerClient owner;
         readonly List<IGazeSource> sources = new List<IGazeSource>();
         readonly List<GazeSample> samples = new List<GazeSample>(16);
-        double lastT, lastValidT;
+        double lastT, blindS;
+        int focusedFrames;
+        bool asked;
 
         public GazeFeed(GazeServerClient owner)
         {
             this.owner = owner;
-            lastValidT = owner.Client.Now;
 #if GAZESERVER_EXTENDED_EYE_TRACKING && GAZESERVER_MR_OPENXR && UNITY_WSA
             if (Wants(GazeSourceKind.HoloLensExtended)) sources.Add(new ExtendedEyeGaze(owner.settings.holoLensRateHz));
 #endif
@@ -27,7 +29,6 @@ namespace GazeServer
             if (Wants(GazeSourceKind.OpenXR)) sources.Add(new OpenXRGaze());
 #endif
             if (Wants(GazeSourceKind.Mouse) && (Application.isEditor || Choice == GazeSourceKind.Mouse)) sources.Add(new MouseGaze(owner.settings));
-            if (Choice != GazeSourceKind.Mouse && Choice != GazeSourceKind.Custom) AndroidSupport.AskForEyePermission();
         }
 
         public GazeSample LastValid { get; private set; }
@@ -38,6 +39,7 @@ namespace GazeServer
         public void Update()
         {
             double now = owner.Client.Now;
+            AskForPermission();
             samples.Clear();
             IGazeSource source = owner.Rig.Camera == null ? null : Poll(now);
             // The server must hear of a tracker that gives nothing, or its monitor cannot name the cause.
@@ -48,18 +50,29 @@ namespace GazeServer
                 GazeSample sample = captured;
                 sample.T = lastT = Math.Max(sample.T, lastT);
                 owner.Client.SendGaze(sample);
-                if (sample.Valid) (LastValid, lastValidT, Problem) = (sample, now, null);
+                if (sample.Valid) (LastValid, blindS, Problem) = (sample, 0, null);
             }
-            if (now - lastValidT < PatienceS) return;
+            // Time spent asleep or loading is no fault of the tracker's.
+            blindS += Mathf.Min(Time.unscaledDeltaTime, 0.1f);
+            if (blindS < PatienceS) return;
 
             string cause = Diagnose(source);
             if (cause != Problem) owner.events.Report(cause, owner);
-            (Problem, lastValidT) = (cause, now);
+            (Problem, blindS) = (cause, 0);
         }
 
         public void Dispose()
         {
             foreach (IGazeSource source in sources) source.Dispose();
+        }
+
+        // Android shows one request at a time and refuses any other, so the app's own go first. Each takes the focus.
+        void AskForPermission()
+        {
+            if (asked || Choice is GazeSourceKind.Mouse or GazeSourceKind.Custom) return;
+            focusedFrames = Application.isFocused ? focusedFrames + 1 : 0;
+            asked = focusedFrames > AskAfterFrames || Problem != null;
+            if (asked) AndroidSupport.AskForEyePermission();
         }
 
         bool Wants(GazeSourceKind kind) => Choice == GazeSourceKind.Automatic || Choice == kind;

@@ -1,16 +1,14 @@
 using UnityEngine;
-using UnityEngine.EventSystems;
-using UnityEngine.UI;
 
 namespace GazeServer
 {
     /// <summary>Reports hovers and clicks on this object, from uGUI, XR Interaction Toolkit and MRTK, so that they calibrate the gaze.</summary>
     [AddComponentMenu("Gaze Server/Gaze Target"), DisallowMultipleComponent]
-    public sealed class GazeTarget : MonoBehaviour, IPointerEnterHandler, IPointerExitHandler, IPointerDownHandler
+    public sealed class GazeTarget : MonoBehaviour
     {
         // Toolkits can deliver one press by two routes.
         const double SamePressS = 0.15;
-        const float MovedDeg = 1, LargestFoundDeg = 15;
+        const float MovedDeg = 1, LargestFoundDeg = 15, ReachM = 0.1f;
 
         [Tooltip("Where people look when they select this. Empty means the centre of its rectangle, collider or renderer.")]
         public Transform lookPoint;
@@ -26,6 +24,7 @@ namespace GazeServer
         Vector3 centreAtHover;
 
         /// <summary>Added by the finder, so nobody has judged whether people look at its centre.</summary>
+        [field: SerializeField, HideInInspector] // So that a copy made at run time is one too.
         internal bool WasFound { get; set; }
 
         GazeServerClient Server => isActiveAndEnabled && GazeServerClient.Instance != null && GazeServerClient.Instance.Rig.Camera != null
@@ -66,39 +65,46 @@ namespace GazeServer
             });
         }
 
-        void IPointerEnterHandler.OnPointerEnter(PointerEventData data) => Enter(Interactors.Of(data));
-        void IPointerExitHandler.OnPointerExit(PointerEventData data) => Exit(Interactors.Of(data));
-
-        // At the press and not the release: by then the eyes have often moved on.
-        void IPointerDownHandler.OnPointerDown(PointerEventData data)
-        {
-            if (!TryGetComponent(out Selectable control) || control.IsInteractable()) Select(Interactors.Of(data));
-        }
-
         internal void Enter(Aim aim)
         {
-            if (aim is Aim.Ray or Aim.Touch) HoverEnter();
+            if (aim is not (Aim.None or Aim.Gaze)) HoverEnter();
         }
 
         internal void Exit(Aim aim)
         {
-            if (aim is Aim.Ray or Aim.Touch) HoverExit();
+            if (aim is not (Aim.None or Aim.Gaze)) HoverExit();
         }
 
         internal void Select(Aim aim)
         {
-            if (aim != Aim.None) Press(aim == Aim.Touch ? PointerKind.Poke : aim == Aim.Gaze ? PointerKind.Gaze : (PointerKind?)null);
+            if (aim == Aim.None || Server == null) return;
+            Press(aim switch
+            {
+                Aim.Touch => PointerKind.Poke,
+                Aim.Gaze => PointerKind.Gaze,
+                Aim.Hand when Server.pointer != null => Server.pointer.HandKind,
+                _ => (PointerKind?)null,
+            });
+        }
+
+        internal bool IsInReachOf(Vector3 hand)
+        {
+            if (Server == null) return false;
+            TargetExtent extent = Measure();
+            return Vector3.Distance(hand, extent.Centre) < extent.WidthM / 2 + ReachM;
         }
 
         TargetExtent Measure() => TargetExtent.Of(transform, lookPoint, Server.Rig.Camera);
 
         void Start()
         {
+            // A copy of a button brings its relay with it.
+            if (!TryGetComponent(out UguiRelay _) && UguiRelay.Suits(this)) gameObject.AddComponent<UguiRelay>();
 #if GAZESERVER_XRI
             XriTargets.Listen(this);
 #endif
 #if GAZESERVER_MRTK2
-            if (!WasFound) gameObject.AddComponent<Mrtk2Relay>();
+            if (!WasFound && !TryGetComponent(out Mrtk2Relay _)) gameObject.AddComponent<Mrtk2Relay>();
 #endif
         }
 

@@ -38,14 +38,27 @@ namespace GazeServer
 
         static TargetExtent OfSolid(Transform target, Transform lookPoint)
         {
-            Collider collider = target.GetComponentInChildren<Collider>();
             Renderer renderer = target.GetComponentInChildren<Renderer>();
-            Bounds bounds = collider != null && collider.enabled ? collider.bounds : renderer != null ? renderer.bounds : new Bounds(target.position, Vector3.zero);
+            Bounds bounds = ColliderBounds(target) ?? (renderer != null ? renderer.bounds : new Bounds(target.position, Vector3.zero));
             return new TargetExtent
             {
                 Centre = lookPoint != null ? lookPoint.position : bounds.center,
                 WidthM = Mathf.Max(bounds.size.x, Mathf.Max(bounds.size.y, bounds.size.z)),
             };
+        }
+
+        // An object may be built of several colliders. A child's trigger, such as a snap volume, is not part of it.
+        static Bounds? ColliderBounds(Transform target)
+        {
+            Bounds? whole = null;
+            foreach (Collider collider in target.GetComponentsInChildren<Collider>())
+            {
+                if (!collider.enabled || (collider.isTrigger && collider.transform != target)) continue;
+                Bounds grown = whole ?? collider.bounds;
+                grown.Encapsulate(collider.bounds);
+                whole = grown;
+            }
+            return whole;
         }
     }
 }

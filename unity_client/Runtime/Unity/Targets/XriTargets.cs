@@ -22,7 +22,7 @@ namespace GazeServer
                 hoverable.hoverExited.AddListener(hover => { if (target != null) target.Exit(Interactors.Of(hover.interactorObject)); });
             }
             if (target.TryGetComponent(out IXRSelectInteractable selectable))
-                selectable.selectEntered.AddListener(select => { if (target != null) target.Select(Interactors.Of(select.interactorObject)); });
+                selectable.selectEntered.AddListener(select => { if (target != null) Select(target, select.interactorObject); });
         }
 
         public void Find()
@@ -34,7 +34,15 @@ namespace GazeServer
 #endif
             if (manager == null) return;
             manager.GetRegisteredInteractables(registered);
-            foreach (IXRInteractable interactable in registered) GazeTargetFinder.Adopt(interactable.transform.gameObject);
+            // On floors and sliders people look at the point that they want, not at the centre.
+            foreach (IXRInteractable interactable in registered)
+                if (!interactable.IsA("BaseTeleportationInteractable") && !interactable.IsA("Slider")) GazeTargetFinder.Adopt(interactable.transform.gameObject);
+        }
+
+        static void Select(GazeTarget target, object interactor)
+        {
+            bool nearGrab = interactor.IsA("NearFarInteractor") && target.IsInReachOf(((Component)interactor).transform.position);
+            if (!nearGrab) target.Select(Interactors.Of(interactor));
         }
     }
 }

@@ -174,6 +174,53 @@ static class Studies
         Near(0, (crosses[1] - new Vec3((double)marks[3]["target_x"], (double)marks[3]["target_y"], (double)marks[3]["target_z"])).Length, 1e-6);
     }
 
+    static void Rest(Board board, Vec3 head, double yawDeg, double pitchDeg, double fromT)
+    {
+        double half = yawDeg * Math.PI / 360;
+        for (double t = fromT; t < fromT + 3; t += 0.1)
+            board.Step(new Frame
+            {
+                T = t, HeadPosition = head, HeadRotation = new Quat(0, Math.Sin(half), 0, Math.Cos(half)),
+                PointerOrigin = head, PointerDirection = Vec3.Direction(yawDeg, pitchDeg), DwellToPress = true,
+            });
+    }
+
+    [Test]
+    public static void ARestingHeadPressesNothingThatOpensInFrontOfIt()
+    {
+        int presses = 0;
+        var form = new ConnectionForm(_ => presses++, _ => presses++, () => presses++);
+        for (int downDeg = 0; downDeg < 15; downDeg++) Rest(form, default, 0, -downDeg, fromT: 3 * downDeg);
+        That(presses == 0 && !form.WantsCode);
+
+        var game = new TargetGame();
+        game.Log = new Person(game);
+        Rest(game, default, 0, -6, fromT: 0);
+        Equal("Start", game.Hovered.Text);
+        Rest(game, default, 0, 0, fromT: 3);
+        Rest(game, default, 0, -6, fromT: 6);
+        That(game.Shapes.All(shape => shape.Text != "Start"));
+    }
+
+    [Test]
+    public static void ABoardComesBackIntoViewButNeverInATrial()
+    {
+        var form = new ConnectionForm(_ => { }, _ => { }, () => { });
+        Vec3 standing = new(0, 1.6, 0);
+        Rest(form, default, 0, 0, fromT: 0);
+        Rest(form, standing, 0, 0, fromT: 3);
+        Rest(form, standing + new Vec3(0.2, 0, 0), 25, 20, fromT: 6);
+        Equal(standing + Vec3.Forward, form.ToWorld(Vec3.Forward));
+        Rest(form, standing, 90, 0, fromT: 9);
+        That(form.ToWorld(Vec3.Forward).X > 0.99);
+
+        var game = new TargetGame();
+        Starts(game);
+        Vec3 placed = game.Position;
+        Rest(game, standing, 180, 0, fromT: 1);
+        Equal(placed, game.Position);
+    }
+
     [Test]
     public static void TheConnectionFormTakesAnAddressAServerAndACode()
     {

@@ -2,7 +2,7 @@ namespace UnityEngine.EventSystems
 {
     public abstract class UIBehaviour : MonoBehaviour { }
     public class BaseEventData { }
-    public class PointerEventData : BaseEventData { }
+    public class PointerEventData : BaseEventData { public enum InputButton { Left, Right, Middle } public InputButton button { get; set; } }
     public interface IEventSystemHandler { }
     public interface IPointerEnterHandler : IEventSystemHandler { void OnPointerEnter(PointerEventData eventData); }
     public interface IPointerExitHandler : IEventSystemHandler { void OnPointerExit(PointerEventData eventData); }

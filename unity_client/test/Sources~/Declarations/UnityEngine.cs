@@ -44,7 +44,7 @@ namespace UnityEngine
     }
     public struct Ray { public extern Ray(Vector3 origin, Vector3 direction); public Vector3 origin { get; set; } public Vector3 direction { get; set; } public extern Vector3 GetPoint(float distance); }
     public struct Rect { public extern Rect(float x, float y, float width, float height); public Vector2 center { get; set; } public float xMax { get; set; } public float yMax { get; set; } }
-    public struct Bounds { public extern Bounds(Vector3 center, Vector3 size); public Vector3 center { get; set; } public Vector3 size { get; set; } }
+    public struct Bounds { public extern Bounds(Vector3 center, Vector3 size); public Vector3 center { get; set; } public Vector3 size { get; set; } public extern void Encapsulate(Bounds bounds); }
     public struct Color
     {
         public extern Color(float r, float g, float b);
@@ -86,6 +86,7 @@ namespace UnityEngine
         public GameObject gameObject { get; }
         public extern T GetComponent<T>();
         public extern T GetComponentInChildren<T>();
+        public extern T[] GetComponentsInChildren<T>();
         public extern T GetComponentInParent<T>();
         public extern bool TryGetComponent<T>(out T component);
     }
@@ -111,7 +112,7 @@ namespace UnityEngine
     public class MonoBehaviour : Behaviour { }
     public class ScriptableObject : Object { public static extern T CreateInstance<T>() where T : ScriptableObject; }
     public sealed class Camera : Behaviour { public static Camera main { get; } public extern Ray ScreenPointToRay(Vector3 pos); }
-    public class Collider : Component { public bool enabled { get; set; } public Bounds bounds { get; } }
+    public class Collider : Component { public bool enabled { get; set; } public bool isTrigger { get; set; } public Bounds bounds { get; } }
     public enum RenderMode { ScreenSpaceOverlay, ScreenSpaceCamera, WorldSpace }
     public sealed class Canvas : Behaviour { public Canvas rootCanvas { get; } public RenderMode renderMode { get; set; } }
 
@@ -147,6 +148,7 @@ namespace UnityEngine
     public class Application
     {
         public static bool isEditor { get; }
+        public static bool isFocused { get; }
         public static bool isPlaying { get; }
         public static string persistentDataPath { get; }
         public static extern event Events.UnityAction onBeforeRender;
@@ -174,6 +176,8 @@ namespace UnityEngine
     public class DefaultExecutionOrder : Attribute { public extern DefaultExecutionOrder(int order); }
     public class BeforeRenderOrderAttribute : Attribute { public extern BeforeRenderOrderAttribute(int order); }
     public sealed class CreateAssetMenuAttribute : Attribute { public string menuName { get; set; } public string fileName { get; set; } }
+    public sealed class SerializeField : Attribute { }
+    public sealed class HideInInspector : Attribute { }
     public class HeaderAttribute : Attribute { public extern HeaderAttribute(string header); }
     public class TooltipAttribute : Attribute { public extern TooltipAttribute(string tooltip); }
     public sealed class RangeAttribute : Attribute { public extern RangeAttribute(float min, float max); }
