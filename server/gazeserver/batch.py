@@ -1,10 +1,11 @@
 """The same work on many files: on every core, with progress, and past a bad file."""
 
+import glob
 import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
@@ -17,6 +18,15 @@ from gazeserver.errors import UserError
 _MAX_WORKERS = 61  # Windows allows no more
 
 Result = TypeVar("Result")
+
+
+def expanded(paths: Iterable[Path]) -> list[Path]:
+    """With the wildcards that no shell expanded, as in quotes or a notebook. What matches nothing stays, and fails."""
+    return [
+        Path(match)
+        for path in paths
+        for match in ([] if os.path.lexists(path) else sorted(glob.glob(str(path), recursive=True))) or [str(path)]  # noqa: PTH207
+    ]
 
 
 def each_file(

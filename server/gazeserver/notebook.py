@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from gazeserver import offline
 from gazeserver.core.settings import CoreSettings
-from gazeserver.errors import UserError
+from gazeserver.errors import UserError, problems
 from gazeserver.recordings import layout, reading
 from gazeserver.recordings.recording import Recording
 from gazeserver.report.conditions import changed
@@ -39,7 +39,7 @@ def impair(source: Source, **faults: Any) -> pd.DataFrame:
     try:
         chosen = Impairments(**faults)
     except ValidationError as error:
-        raise UserError("; ".join(f"{problem['loc'][0]}: {problem['msg']}" for problem in error.errors())) from None
+        raise UserError(problems(error)) from None
     if chosen.delay_ms or chosen.jitter_ms:
         raise UserError("delay_ms and jitter_ms exist only in a live replay")
     table = _recording(source).table
@@ -69,7 +69,7 @@ def analyse(
     report = make_report(
         paths, _path(out_dir), base, compared, mapping=_path(mapping), person=person, jobs=jobs, samples=samples
     )
-    for failure in report.failures:
+    for failure in (*report.failures, *report.empty):
         warnings.warn(f"left out {failure}", stacklevel=2)
     return report
 

@@ -1,7 +1,5 @@
 """The live core, run over a recording."""
 
-import os
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,6 +19,7 @@ from gazeserver.core.settings import CoreSettings
 from gazeserver.errors import UserError
 from gazeserver.recordings.layout import CHUNK_ROWS
 from gazeserver.recordings.recording import Recording
+from gazeserver.storage import replacing
 from gazeserver_protocol.messages import (
     Calibration,
     ClickOutcome,
@@ -83,25 +82,26 @@ def write(recording: Recording, settings: CoreSettings, path: Path) -> list[str]
     }
     schema = pa.Schema.from_pandas(_frame([], [], []), preserve_index=False).with_metadata(about)
     try:
-        _refuse_to_replace_data(path)
-        descriptor, draft = tempfile.mkstemp(dir=path.parent, suffix=".tmp")
-        try:
-            with os.fdopen(descriptor, "wb") as file, pq.ParquetWriter(file, schema, use_dictionary=False) as writer:
-                for frame in replay.samples():
-                    writer.write_table(pa.Table.from_pandas(frame, schema, preserve_index=False, nthreads=1))
-            Path(draft).replace(path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        earlier_rows, rows = _rows_of_earlier_output(path), 0
+        with replacing(path) as file, pq.ParquetWriter(file, schema, use_dictionary=False) as writer:
+            for frame in replay.samples():
+                writer.write_table(pa.Table.from_pandas(frame, schema, preserve_index=False, nthreads=1))
+                rows += len(frame)
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror or error}") from None
-    return replay.notes
+    if earlier_rows in (None, rows):
+        return replay.notes
+    return [*replay.notes, f"it replaced {path}, whose {earlier_rows} rows came from other data; this has {rows}"]
 
 
-def _refuse_to_replace_data(path: Path) -> None:
-    """A recording with the output's name may be the only copy."""
-    with suppress(FileNotFoundError, pa.ArrowInvalid):
-        if "answered" not in pq.read_schema(path).names:
-            raise UserError(f"{path} is there already, and is not an earlier output; choose another --out-dir")
+def _rows_of_earlier_output(path: Path) -> int | None:
+    """Refuses anything else: a recording with the output's name may be the only copy, even if it is damaged."""
+    if not path.exists():
+        return None
+    with suppress(pa.ArrowInvalid), pq.ParquetFile(path) as file:
+        if "answered" in file.schema_arrow.names:
+            return int(file.metadata.num_rows)
+    raise UserError(f"{path} is there already, and is not an earlier output; choose another --out-dir")
 
 
 class Replay:
@@ -157,16 +157,20 @@ class Replay:
 
     def _inputs(self) -> Iterator[tuple[SessionInput, Shed]]:
         inputs = self._recording.inputs()
-        return inputs if not self._changed else self._overruled(inputs)
+        return self._overruled(inputs) if self._given and self._recording.settings else inputs
 
     def _overruled(self, inputs: Iterator[tuple[SessionInput, Shed]]) -> Iterator[tuple[SessionInput, Shed]]:
         """A method that the user names holds throughout, and the live load is no part of another experiment."""
         named = {name: self._given[name] for name in ("stabilizer", "calibrator") if name in self._given}
-        for message, _ in inputs:
+        as_live = not self._changed
+        for message, shed in inputs:
             if type(message) is SwitchMethod:
+                if as_live and any(getattr(message, name) not in (None, method) for name, method in named.items()):
+                    as_live = False
+                    self._differences.append(f"the {' and '.join(named)} that you gave overruled the operator's switch")
                 message = message.model_copy(update=dict.fromkeys(named))
-            yield message, Shed.NOTHING
-            if type(message) is Checkpoint:
+            yield message, shed if as_live else Shed.NOTHING
+            if type(message) is Checkpoint and not as_live:
                 restored = self._session.settings
                 yield SwitchMethod(**{k: v for k, v in named.items() if v != getattr(restored, k)}), Shed.NOTHING
 

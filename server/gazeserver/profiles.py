@@ -8,8 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from gazeserver.core.calibration.saved import SavedCalibration
 from gazeserver.core.inputs import LoadCalibration
-from gazeserver.core.stored import first_problem
-from gazeserver.errors import UserError
+from gazeserver.errors import UserError, problems
 from gazeserver.storage import file_stem, write_private
 
 FORMAT_VERSION = 1
@@ -38,7 +37,7 @@ class ProfileStore:
         try:
             saved = SavedCalibration.model_validate(calibration)
         except ValidationError as error:
-            raise UserError(f"Profile {name!r} was not saved: {first_problem(error)}") from None
+            raise UserError(f"Profile {name!r} was not saved: {problems(error, most=1)}") from None
         if not (saved.clicks or saved.correction_deg.any()):
             raise UserError(f"Profile {name!r} was not saved: nothing has been learned yet.")
         profile = _Profile(
@@ -90,7 +89,7 @@ class ProfileStore:
         except OSError as error:
             raise UserError(f"Profile {name!r} could not be read from {path}: {error.strerror}") from None
         except ValidationError as error:
-            raise UserError(f"Profile {name!r} is damaged ({first_problem(error)}). Delete {path}.") from None
+            raise UserError(f"Profile {name!r} is damaged ({problems(error, most=1)}). Delete {path}.") from None
 
 
 def _other_owner(profile: _Profile, device_id: str, participant: str) -> str | None:

@@ -132,13 +132,29 @@ def test_the_only_headset_need_not_be_named_and_an_unwritable_folder_changes_not
     (tmp_path / "recordings").write_text("in the way")
     with serving("--state-dir", tmp_path) as server:
         monitor = monitor_of(server)
-        assert "0 headsets" in monitor.act("reset-calibration", 409)["error"]
+        assert "No headset" in monitor.act("reset-calibration", 409)["error"]
         with Client(server.address, device_id="a/..", participant="P01"):
             assert monitor.request("POST", "/api/reset-calibration").status == 200
             assert "cannot write" in monitor.act("next-participant", 409, participant="P02")["error"]
             assert monitor.get("/api/headset")["participant"] == "P01"
             with Client(server.address, device_id="b"):
                 assert "2 headsets" in monitor.act("reset-calibration", 409)["error"]
+
+
+def test_a_name_can_be_given_between_runs_of_the_app_and_losing_it_is_said(monitor_of, tmp_path):
+    with serving("--state-dir", tmp_path) as server:
+        monitor = monitor_of(server)
+        with Client(server.address, device_id="a"):
+            pass
+        monitor.wait_until("a", lambda detail: detail["state"] == "disconnected")
+        monitor.act("next-participant", participant="P02")
+        for participant in "P02", "":
+            with Client(server.address, device_id="a") as client:
+                for message in looks_and_clicks(1):
+                    client.ask(message)
+                detail = monitor.get("/api/headset")
+                assert detail["participant"] == participant
+                assert ("participant_unnamed" in str(detail["findings"])) == (not participant)
 
 
 def test_metrics_hold_each_family_once_whatever_the_names(monitor, headset):

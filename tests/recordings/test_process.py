@@ -93,3 +93,26 @@ def test_a_file_that_fails_midway_leaves_the_earlier_output(tmp_path, table):
     assert process(tmp_path / "a.csv", "--out-dir", tmp_path / "out").exit_code == 1
     (output,) = (tmp_path / "out").iterdir()
     assert len(pd.read_parquet(output)) == 540
+
+
+def test_a_damaged_recording_with_the_name_of_the_output_is_kept(tmp_path, table):
+    table.to_csv(tmp_path / "a.csv")
+    (tmp_path / "a.parquet").write_bytes(b"PAR1 and no more")
+    assert "not an earlier output" in process(tmp_path / "a.csv", "--out-dir", tmp_path).output
+    assert (tmp_path / "a.parquet").read_bytes() == b"PAR1 and no more"
+
+
+def test_replacing_the_output_of_other_data_is_said(tmp_path, table):
+    for rows, said in (20, False), (20, False), (30, True):
+        table[:rows].to_csv(tmp_path / "gaze.csv")
+        assert ("from other data" in process(tmp_path / "gaze.csv", "--out-dir", tmp_path).output) == said
+
+
+def test_wildcards_are_expanded_and_outputs_and_folders_are_not_taken_for_recordings(tmp_path, table):
+    for name in "a.csv", "[a].csv":
+        table[:20].to_csv(tmp_path / name)
+    out = tmp_path / "out"
+    assert "Wrote 2 of 2" in process(tmp_path / "*.csv", "--out-dir", out).output
+    told = process(out / "[a].parquet", out, tmp_path / "*.xdf", "--out-dir", tmp_path / "again").output
+    for cause in "[a].parquet: it is an output", "out: it is a folder", "*.xdf: ", "Wrote 0 of 3":
+        assert cause in told

@@ -105,7 +105,7 @@ def test_replay_is_exact_from_mid_session_under_load_and_a_restarted_clock(tmp_p
     live = Live(tmp_path, session).feed(later)
     recording = read(live.close())
     assert repr(list(recording.inputs())) == repr(live.inputs)
-    for given_settings in (CoreSettings(), CoreSettings(stabilizer=stabilizer)):
+    for given_settings in (CoreSettings(), CoreSettings(calibrator="rls")):
         result = offline.run(recording, given_settings)
         assert len(result.samples) == len(recording.table)
         answered = result.samples[result.samples.answered]
@@ -122,6 +122,15 @@ def test_settings_that_the_user_gives_win_throughout(tmp_path, inputs, table):
     assert result.samples.answered.all()
     assert np.allclose(result.samples.dir_x[table.valid], table.dir_x[table.valid])
     assert "another calibrator, stabilizer" in result.notes[0]
+
+
+def test_naming_the_method_that_a_recording_began_with_holds_it_too(tmp_path, inputs):
+    unswitched = Live(tmp_path).feed(inputs)
+    unswitched.close()
+    inputs.insert(100, (SwitchMethod(stabilizer="none"), Shed.NOTHING))
+    result = offline.run(read(Live(tmp_path).feed(inputs).close()), CoreSettings(stabilizer=LIVE.stabilizer))
+    assert result.samples[SENT].to_numpy(float).tolist() == [row[1:] for row in unswitched.stabilized]
+    assert result.notes == ["the stabilizer that you gave overruled the operator's switch"]
 
 
 def test_another_version_or_model_is_said(tmp_path, inputs):

@@ -47,6 +47,7 @@ def test_parquet_csv_and_frames_agree_to_the_last_digit_across_chunks(tmp_path, 
 HEADER, _, BODY = CLEAN.partition("\n")
 SAME = {
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "flags from a German Excel": CLEAN.replace("True", "WAHR").replace("False", "FALSCH"),
     "quoted decimal commas": re.sub(r"(-?\d+)\.(\d+)", r'"\1,\2"', CLEAN),
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", "  "),

@@ -13,7 +13,10 @@ from click.testing import CliRunner
 
 import gazeserver
 from gazeserver.cli import commands
+from gazeserver.core.inputs import Shed
+from gazeserver.core.settings import CoreSettings
 from gazeserver.recordings.layout import DIR
+from gazeserver.recordings.recorder import Recorder, finish
 from gazeserver.report.making import OUTPUTS
 from gazeserver.report.people import Roster
 
@@ -134,12 +137,30 @@ def test_wrong_flags_are_named(held, saved, tmp_path, flags, told):
         (["p07_a.csv", "P07-b.csv", "p070.csv"], None, ["p07", "p07", "p070"]),
         (["sub-01/gaze.csv", "sub-01/more.csv", "sub-02/gaze.csv"], None, ["sub-01", "sub-01", "sub-02"]),
         (["ann/gaze.csv", "bo/gaze.csv", "s1_x.csv", "p1lot.csv"], None, ["ann/gaze", "bo/gaze", "s1_x", "p1lot"]),
+        (["home/ann.csv", "disk/lab/bo.csv"], None, ["ann", "bo"]),
         (["day1_ann.csv", "day2_ann.csv", "day1_bo.csv"], r"_(\w+)", ["ann", "ann", "bo"]),
     ],
 )
 def test_who_is_who(files, pattern, people):
     roster = Roster([Path(file) for file in files], pattern)
     assert [roster.person(Path(file), "") for file in files] == people
+
+
+def test_a_recording_that_never_began_is_no_fault_and_doubtful_people_are_said(held, saved, tmp_path):
+    inputs = list(gazeserver.read(saved(held([(0, 0)]))).inputs())
+    for participant, count in ("ann", 0), ("ann", 50), ("ann", 50), ("", 60):
+        about = {"settings": CoreSettings(stabilizer="none"), "model_sha256": None}
+        recorder = Recorder(tmp_path, device_id="quest", participant=participant, **about)
+        for message, _ in inputs[:count]:
+            recorder.write(message, Shed.NOTHING, [], 0.001)
+        recorder.close()
+    assert finish(30) == []
+    result = report(tmp_path / "*.xdf", "--out-dir", tmp_path / "out", "--jobs", 1)
+    assert result.exit_code == 0
+    page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    for told in "holds no gaze", "counts twice", "names no participant":
+        assert result.stderr.count(told) == page.count(told) == 1
+    assert "could not be read" not in page
 
 
 def test_every_documented_line_of_python_runs(tmp_path, monkeypatch):

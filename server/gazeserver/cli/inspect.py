@@ -10,7 +10,7 @@ from gazeserver.recordings.faults import NeedsMapping
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=click.Path(path_type=Path))
 @mapping_option
 @click.option(
     "--draft", "draft_path", type=click.Path(path_type=Path), help="Write the draft mapping to this new file."

@@ -2,7 +2,7 @@
 
 import sys
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from gazeserver.batch import each_file
+from gazeserver.batch import each_file, expanded
 from gazeserver.cli.options import with_settings
 from gazeserver.core.settings import CoreSettings
 from gazeserver.errors import UserError
@@ -20,21 +20,25 @@ mapping_option: Callable[[Callable[..., Any]], Callable[..., Any]] = click.optio
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="What the columns mean; `gazeserver inspect` drafts it.",
 )
+jobs_option: Callable[[Callable[..., Any]], Callable[..., Any]] = click.option(
+    "--jobs", type=click.IntRange(min=1), help="How many files at once.  [default: one for each core]"
+)
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=click.Path(readable=False, path_type=Path))
 @click.option("--out-dir", required=True, type=click.Path(file_okay=False, path_type=Path), help="Where to write.")
 @mapping_option
-@click.option("--jobs", type=click.IntRange(min=1), help="How many files at once.  [default: one for each core]")
+@jobs_option
 @with_settings(CoreSettings)
 def command(
-    files: tuple[Path, ...], out_dir: Path, mapping: Path | None, jobs: int | None, settings: CoreSettings
+    files: Sequence[Path], out_dir: Path, mapping: Path | None, jobs: int | None, settings: CoreSettings
 ) -> None:
     """Process recordings as the server would have, each into OUT_DIR/<stem>.parquet.
 
     Our own recordings supply every setting that you do not give.
     """
+    files = expanded(files)
     _refuse_clashes(files, out_dir)
     if mapping:
         from gazeserver.recordings.mapping import load
@@ -59,7 +63,7 @@ def _output(out_dir: Path, path: Path) -> Path:
     return out_dir / f"{path.stem}.parquet"
 
 
-def _refuse_clashes(files: tuple[Path, ...], out_dir: Path) -> None:
+def _refuse_clashes(files: Sequence[Path], out_dir: Path) -> None:
     inputs = set(map(_identity, files))
     writers: dict[str, Path] = {}
     for path in files:
@@ -69,7 +73,7 @@ def _refuse_clashes(files: tuple[Path, ...], out_dir: Path) -> None:
         # Windows and macOS take names that differ in case for the same.
         name = unicodedata.normalize("NFC", output.name).casefold()
         if name in writers:
-            raise UserError(f"{writers[name]} and {path} would both write {output}; process them separately")
+            raise UserError(f"{writers[name]} and {path} would both write {output}; give each its own --out-dir")
         writers[name] = path
 
 

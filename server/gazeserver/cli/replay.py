@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gazeserver.cli.options import Command, load_settings
+from gazeserver.cli.options import Command, flag_of, load_settings
 from gazeserver.cli.process import mapping_option
 from gazeserver.errors import UserError
 from gazeserver.simulator.impairments import Impairments
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 def _impairment_options(command: Command) -> Command:
     for name, field in reversed(Impairments.model_fields.items()):
-        click.option(f"--{name.replace('_', '-')}", metavar="NUMBER", help=field.description)(command)
+        click.option(flag_of(name), metavar="NUMBER", help=field.description)(command)
     return command
 
 

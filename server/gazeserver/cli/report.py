@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from gazeserver.cli.options import read_config, with_settings
-from gazeserver.cli.process import mapping_option
+from gazeserver.cli.process import jobs_option, mapping_option
 from gazeserver.core.settings import CoreSettings
 from gazeserver.errors import UserError
 from gazeserver.report.conditions import changed
@@ -27,7 +27,7 @@ from gazeserver.wording import counting
 @click.option("--person", metavar="REGEX", help="Finds the person in a file's name: its first group, or all of it.")
 @mapping_option
 @click.option("--samples/--no-samples", default=True, help="Write samples.csv, which is by far the largest.")
-@click.option("--jobs", type=click.IntRange(min=1), help="How many files at once.  [default: one for each core]")
+@jobs_option
 @with_settings(CoreSettings)
 def command(
     files: tuple[Path, ...],
@@ -53,7 +53,7 @@ def command(
             noted.setdefault(note, []).append(file.file)
     for note, (first, *others) in noted.items():
         click.echo(f"{first}{f' and {len(others)} more' if others else ''}: {note}", err=True)
-    for failure in report.failures:
+    for failure in (*report.empty, *report.failures):
         click.echo(failure, err=True)
     whose = counting(report.people["person"].nunique(), "person", "people")
     click.echo(f"Wrote {out_dir / PAGE} and its tables, from {counting(len(report.files), 'file')} of {whose}.")

@@ -8,10 +8,9 @@ from gazeserver.core.calibration.settings import CalibratorName
 from gazeserver.core.clicks import Clicks
 from gazeserver.core.pointing import PointingDecision
 from gazeserver.core.stabilizers.settings import StabilizerName
-from gazeserver.core.stored import first_problem
 from gazeserver.core.tracker import MAX_CARRIED_ROWS, Row, TrackerState
 from gazeserver.core.wearer import Wearer
-from gazeserver.errors import UserError
+from gazeserver.errors import UserError, problems
 
 
 class StoredSession(BaseModel):
@@ -35,4 +34,4 @@ def read_checkpoint(state: dict[str, Any]) -> StoredSession:
     try:
         return StoredSession.model_validate(state)
     except ValidationError as error:
-        raise UserError(f"The checkpoint is damaged ({first_problem(error)}).") from None
+        raise UserError(f"The checkpoint is damaged ({problems(error, most=1)}).") from None

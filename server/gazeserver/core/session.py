@@ -17,10 +17,9 @@ from gazeserver.core.ring import Ring
 from gazeserver.core.settings import CoreSettings
 from gazeserver.core.stabilizers import make_stabilizer
 from gazeserver.core.stabilizers.settings import StabilizerName
-from gazeserver.core.stored import first_problem
 from gazeserver.core.tracker import Tracker
 from gazeserver.core.wearer import Wearer
-from gazeserver.errors import UserError
+from gazeserver.errors import UserError, problems
 from gazeserver_protocol import messages
 from gazeserver_protocol.messages import Click, Error, Gaze, SessionReply
 
@@ -186,7 +185,7 @@ class Session:
         try:
             saved = SavedCalibration.model_validate(message.calibration)
         except ValidationError as error:
-            raise UserError(f"Profile {message.name!r} is damaged ({first_problem(error)}).") from None
+            raise UserError(f"Profile {message.name!r} is damaged ({problems(error, most=1)}).") from None
         if saved.participant not in ("", self.participant):
             raise UserError(f"Profile {message.name!r} belongs to participant {saved.participant!r}.")
         self._wearer.start_afresh(self.participant)

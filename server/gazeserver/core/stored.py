@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AfterValidator, Field, GetPydanticSchema, PlainSerializer, ValidationError
+from pydantic import AfterValidator, Field, GetPydanticSchema, PlainSerializer
 from pydantic_core import core_schema
 
 from gazeserver_protocol.messages import Quat, Vec3
@@ -52,8 +52,3 @@ Tally = Annotated[int, Field(ge=0, lt=2**53)]
 def expect_shape(array: NDArray[np.float64], *shape: int) -> None:
     if array.shape != shape:
         raise ValueError(f"has shape {array.shape} in place of {shape}")
-
-
-def first_problem(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    return f"{'.'.join(map(str, problem['loc'])) or 'content'}: {problem['msg']}"

@@ -53,7 +53,7 @@ class Controls:
 
 class Action(BaseModel, extra="forbid", defer_build=True):
     headset: str | None = None
-    """It may be left out while exactly one is connected."""
+    """It may be left out while only one is connected, or known."""
 
     @abstractmethod
     async def run(self, controls: Controls) -> None:

@@ -5,7 +5,7 @@ import asyncio
 from aiohttp import web
 from pydantic import ValidationError
 
-from gazeserver.errors import UserError
+from gazeserver.errors import UserError, problems
 from gazeserver.monitor.actions import ACTIONS, Controls
 from gazeserver.monitor.views import Views, encode
 from gazeserver.service.headset import Headset
@@ -44,8 +44,7 @@ class Api:
         try:
             action = ACTIONS[name].model_validate_json(await request.read() or b"{}")
         except ValidationError as error:
-            problems = (": ".join([*map(str, each["loc"][:1]), each["msg"]]) for each in error.errors()[:3])
-            raise web.HTTPBadRequest(text="; ".join(problems)) from None
+            raise web.HTTPBadRequest(text=problems(error)) from None
         headset = self._find(action.headset)
         try:
             await action.run(Controls(self._views, headset))
@@ -56,10 +55,14 @@ class Api:
 
     def _find(self, key: str | None) -> Headset:
         if key is None:
-            connected = [headset for headset in self._views.headsets() if headset.link]
-            if len(connected) != 1:
-                raise web.HTTPConflict(text=f"{len(connected)} headsets are connected, so name one in `headset`.")
-            return connected[0]
+            known = self._views.headsets()
+            # A script may name the next participant between two runs of the app.
+            meant = [headset for headset in known if headset.link] or known
+            if not meant:
+                raise web.HTTPConflict(text="No headset has connected yet. Start the app first.")
+            if len(meant) > 1:
+                raise web.HTTPConflict(text=f"There are {len(meant)} headsets, so name one in `headset`.")
+            return meant[0]
         if headset := self._views.hub.headsets.get(key):
             return headset
         raise web.HTTPNotFound(text=f"There is no headset {key[:200]!r}. /api/status lists them.")

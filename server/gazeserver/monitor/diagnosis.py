@@ -83,6 +83,8 @@ def headset_findings(reading: Reading, budget_ms: float) -> list[Finding]:
     elif reading.state == "silent":
         since = f"for {_duration(reading.quiet_s)}" if reading.total.samples else "yet"
         found.append(finding("silent", f"The app is connected, but has sent none {since}."))
+    if reading.lost_name:
+        found.append(finding("participant_unnamed", f"The last one that had a name was of {reading.lost_name!r}."))
     # Only the first: clicks cannot match a gaze that is not there, and saying so would hide the cause.
     causes = chain(_of_gaze(reading), _of_clicks(reading.clicks), _of_direction(reading.rows))
     return [*found, *islice(causes, 1), *_of_flow(reading, budget_ms)]

@@ -107,6 +107,11 @@ CATALOGUE: dict[str, tuple[Level, str, str]] = {
         "Clicks have no gaze behind them",
         "Stamp clicks and gaze with the same clock, in seconds.",
     ),
+    "participant_unnamed": (
+        "warning",
+        "The recording names no participant",
+        "An app that restarts without a name may have a new wearer. Name them with Next participant.",
+    ),
     "recording_failing": (
         "fault",
         "THE RECORDING IS FAILING",

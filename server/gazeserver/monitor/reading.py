@@ -56,6 +56,7 @@ class Reading:
     unseen_s: float | None  # since the last valid sample, if the app has sent one
     clicks: list[ClickOutcome]
     recording_problems: list[str]
+    lost_name: str  # of the last participant, while the recording that followed theirs names nobody
 
 
 class Watch:
@@ -63,12 +64,14 @@ class Watch:
 
     def __init__(self) -> None:
         self.recorders: deque[Recorder] = deque(maxlen=3)  # a file can still fail after it was closed
+        self._named = ""
         self._counts = deque([(float("-inf"), Counts())])
         self._covered: tuple[Calibration | None, list[tuple[float, float]]] = None, []
 
     def note_recorder(self, headset: Headset) -> None:
         if headset.recorder and headset.recorder not in self.recorders:
             self.recorders.append(headset.recorder)
+            self._named = headset.recorder.participant or self._named
 
     def covered_deg(self, headset: Headset) -> list[tuple[float, float]]:
         """Where the calibration has had clicks. Call it with the scheduler's lock held."""
@@ -103,6 +106,7 @@ class Watch:
             unseen_s=session.t_s - rows[-1, T] if len(rows) else HISTORY_S if len(session.ring) else None,
             clicks=list(headset.clicks),
             recording_problems=[problem for recorder in self.recorders if (problem := recorder.problem)],
+            lost_name=self._named if headset.record_dir and not session.participant else "",
         )
 
     def _recent(self, now_s: float, total: Counts) -> Counts:

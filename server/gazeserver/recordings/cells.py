@@ -16,7 +16,11 @@ from gazeserver.recordings.layout import Array, name_key
 
 _MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>", "-", "invalid"])
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
-_FLAGS = {"true": 1.0, "yes": 1.0, "valid": 1.0, "false": 0.0, "no": 0.0, "invalid": 0.0}
+# Excel saves true and false in its own language.
+_TRUE = ["true", "yes", "valid", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "sant", "prawda"]
+_FALSE = ["false", "no", "invalid", "falsch", "faux", "falso", "onwaar", "falskt", "fałsz"]
+_FLAGS = dict.fromkeys(_TRUE, 1.0) | dict.fromkeys(_FALSE, 0.0)
+_MINUTES_ONLY = re.compile(r"\d\d:\d\d[.,]\d")
 
 
 @dataclass
@@ -96,9 +100,10 @@ class Cells:
         is_number = pc.match_substring_regex(text, _NUMBER)
         values = _floats(pc.if_else(is_number, text, None))
         understood = pc.or_(is_number, _is_missing(text))
-        for word, value in (words or {}).items():
-            is_word = pc.equal(text, word)
-            values[is_word.to_numpy(zero_copy_only=False)] = value
+        if words:
+            meant = pc.take(pa.array(words.values()), pc.index_in(text, pa.array(list(words))))
+            is_word = pc.is_valid(meant)
+            values = np.where(is_word.to_numpy(zero_copy_only=False), _floats(meant), values)
             understood = pc.or_(understood, is_word)
         self._complain(name, _as_text(name, column), pc.invert(understood), "true or false" if words else "a number")
         return values
@@ -130,7 +135,10 @@ class Cells:
         first = f"{self.place(row)}, where {name} is {text[row].as_py()[:60]!r}"
         # Damage hits a few cells. When it is most of them, the column holds something else.
         if wrong.true_count > max(2, _is_missing(text).false_count / 2):
-            raise UserError(f"expected {expected} at {first}")
+            hint = "; a spreadsheet cuts times like that, so use the original file"
+            raise UserError(
+                f"expected {expected} at {first}{hint if _MINUTES_ONLY.fullmatch(text[row].as_py()) else ''}"
+            )
         self.faults.add("unreadable cells, taken as empty", wrong.true_count, first)
 
 

@@ -29,6 +29,9 @@ def read(path: Path | str, mapping: Path | str | None = None) -> Recording:
         if known := known_format(source):
             rows = mapped_rows(source, Mapping.model_validate(known.mapping))
             return Recording(rows, f"{known.name}, in {source.kind}", path, known.assumptions)
+        if source.has([*layout.REQUIRED, "gaze_pointing", "error_radius_deg"]) and not source.has(layout.HEAD_Q):
+            # It would pass for our layout, and give figures for gaze that was processed twice under a still head.
+            raise UserError("it is an output of `process` or `report`, not raw gaze; give the recording itself")
         if source.has(layout.REQUIRED):
             return Recording(layout_rows(source), f"our layout, in {source.kind}", path)
         source.sample(source.names[:1])
@@ -57,5 +60,7 @@ def known_format(source: Source) -> formats.Format | None:
 
 
 def _magic(path: Path) -> bytes:
+    if path.is_dir():  # Windows would say "Permission denied"
+        raise UserError(f"it is a folder; name the files in it, as in {path / '*.xdf'}")
     with path.open("rb") as file:
         return file.read(4)

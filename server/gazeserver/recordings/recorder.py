@@ -30,6 +30,7 @@ class Recorder:
     def __init__(
         self, directory: Path, *, device_id: str, participant: str, settings: CoreSettings, model_sha256: str | None
     ) -> None:
+        self.participant = participant
         began, self._stamp = datetime.now().astimezone(), perf_counter()
         names = [f"{began:%Y%m%d-%H%M%S}", *(file_stem(name) for name in (participant, device_id) if name)]
         head = partial(own_format.head, device_id, participant, settings, model_sha256, began, self._stamp)

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from gazeserver.core.inputs import SessionInput, Shed
 from gazeserver.core.settings import CoreSettings
-from gazeserver.errors import UserError
+from gazeserver.errors import UserError, problems
 from gazeserver.recordings import layout
 from gazeserver.recordings.faults import Faults
 from gazeserver.recordings.layout import Rows
@@ -87,9 +87,7 @@ class Recording:
             try:
                 clicks[done + row] = Click.model_validate(fields)
             except ValidationError as error:
-                problem = error.errors()[0]
-                where = f"row {done + row + 1} ({problem['loc'][0]}: {problem['msg']})"
-                self._faults.add("unusable clicks, left out", 1, where)
+                self._faults.add("unusable clicks, left out", 1, f"row {done + row + 1} ({problems(error, most=1)})")
         return clicks
 
 

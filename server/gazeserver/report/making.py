@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from gazeserver.batch import each_file
+from gazeserver.batch import each_file, expanded
 from gazeserver.core.settings import CoreSettings
 from gazeserver.errors import UserError
 from gazeserver.report import statistics, tables
 from gazeserver.report.conditions import named_conditions
-from gazeserver.report.measuring import Measured, Measurer
+from gazeserver.report.measuring import Measured, Measurer, NeverBegun
 from gazeserver.report.people import Roster, natural
 
 PAGE, SAMPLES = "report.html", "samples.csv"
@@ -27,10 +27,13 @@ GENERATOR = '<meta name="generator" content="gazeserver'
 class Report:
     """Each table is a DataFrame. In a notebook, a report shows as its page."""
 
-    def __init__(self, files: Sequence[Measured], failures: list[str]) -> None:
+    def __init__(self, files: Sequence[Measured], failures: list[str], empty: list[str]) -> None:
         self.files = sorted(files, key=lambda file: (natural(file.person), natural(file.file)))
         self.failures = failures
         """Why each file that is left out could not be read."""
+        self.empty = empty
+        """The same for recordings that were closed before any gaze came, which is no fault."""
+        _note_copies(self.files)
         self.people = statistics.people_table(self.files)
         self.summary = statistics.summary_table(self.people)
         self.differences = statistics.differences_table(self.people)
@@ -69,7 +72,7 @@ def make_report(
 ) -> Report:
     """A file that cannot be read is left out and named. Without `out_dir`, nothing is written."""
     # A file that is named twice would count twice.
-    paths = list({path.resolve(): path for path in paths}.values())
+    paths = list({path.resolve(): path for path in expanded(paths)}.values())
     if not paths:
         raise UserError("there are no files to report on")
     conditions = named_conditions(settings, compared)
@@ -83,12 +86,24 @@ def make_report(
             failed = {path: str(outcomes[path]) for path in paths if isinstance(outcomes[path], UserError)}
             if not files:
                 raise UserError("\n".join(["no file could be read:", *failed.values()]))
-            report = Report(files, [why.replace(str(path), roster.file(path), 1) for path, why in failed.items()])
+            failures: list[str] = []
+            empty: list[str] = []
+            for path, why in failed.items():
+                told = empty if isinstance(outcomes[path], NeverBegun) else failures
+                told.append(why.replace(str(path), roster.file(path), 1))
+            report = Report(files, failures, empty)
             if drafts and out_dir:
                 _write(report, measurer, drafts, out_dir)
         except OSError as error:
             raise UserError(f"cannot write the report in {out_dir}: {error.strerror or error}") from None
     return report
+
+
+def _note_copies(files: Sequence[Measured]) -> None:
+    firsts: dict[bytes, Measured] = {}
+    for file in files:
+        if (first := firsts.setdefault(file.gaze_digest, file)) is not file:
+            file.notes.append(f"it holds the same gaze as {first.file}, which therefore counts twice")
 
 
 def _drafts_in(out_dir: Path) -> tempfile.TemporaryDirectory[str]:

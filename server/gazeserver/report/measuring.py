@@ -1,5 +1,6 @@
 """All that is measured in one file, under every condition."""
 
+import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,6 +23,10 @@ from gazeserver.report.trace import Gaze, Timing, Trace, runs
 from gazeserver.storage import file_stem
 
 _FIXATION_COLUMNS = ["start_t", "end_t", "duration_s", *layout.DIR, "dispersion_deg"]
+
+
+class NeverBegun(UserError):
+    """A sound recording with no gaze, as when the operator names a participant and only then starts the app."""
 
 
 @dataclass
@@ -48,6 +53,7 @@ class Measured:
     kind: str
     timing: Timing
     latencies_ms: Array
+    gaze_digest: bytes
     conditions: dict[str, Condition] = field(default_factory=dict)
     has_holds: bool = False
     switched: bool = False
@@ -71,10 +77,14 @@ class Measurer:
     def __call__(self, path: Path) -> Measured:
         recording = read(path, self.mapping)
         if recording.table.empty:
-            raise UserError(f"{path}: it holds no gaze")
+            kind = UserError if recording.notes else NeverBegun
+            raise kind("; ".join([f"{path}: it holds no gaze", *recording.notes]))
         trace = Trace(recording.table)
         person, file = self.roster.person(path, recording.participant), self.roster.file(path)
-        measured = Measured(person, file, recording.kind, trace.timing(), _latencies_ms(recording))
+        digest = hashlib.sha256(np.nan_to_num(trace.raw.in_world).tobytes()).digest()
+        measured = Measured(person, file, recording.kind, trace.timing(), _latencies_ms(recording), digest)
+        if recording.settings and self.roster.stands_alone(path, recording.participant):
+            measured.notes.append("it names no participant, so it counts as a person of its own; see --person")
         measured.switched = _is_switched(recording, self.settings)
         scorer = None
         for name, settings in self.settings.items():
@@ -82,7 +92,8 @@ class Measurer:
             if scorer is None:
                 scorer = _Scorer(trace, processed)
                 measured.conditions[RAW] = scorer.score(trace.raw, processed, "raw_error_deg")
-                measured.has_holds, measured.notes = bool(scorer.targets.holds), processed.notes
+                measured.has_holds = bool(scorer.targets.holds)
+                measured.notes += processed.notes
                 self._write_samples(measured, RAW, trace, trace.raw, processed.samples[["t", "fixation"]])
             gaze = trace.gaze(processed.samples)
             measured.conditions[name] = scorer.score_processed(gaze, processed)

@@ -21,6 +21,9 @@ class Roster:
             self._root: Path | None = Path(os.path.commonpath([path.parent.resolve() for path in paths]))
         except ValueError:  # on several drives
             self._root = None
+        self._folders: dict[str, set[Path]] = {}
+        for path in paths:
+            self._folders.setdefault(path.stem, set()).add(path.parent)
 
     def file(self, path: Path) -> str:
         """The shortest name that tells the files apart. A shared report should not show the lab's folders."""
@@ -29,6 +32,14 @@ class Roster:
         return name.encode(errors="replace").decode()
 
     def person(self, path: Path, participant: str) -> str:
+        own = self.file(path).removesuffix(path.suffix)
+        return self._named(path, participant) or (own if len(self._folders[path.stem]) > 1 else own.rpartition("/")[2])
+
+    def stands_alone(self, path: Path, participant: str) -> bool:
+        """Whether nothing says whose it is, although other files may be the same person's."""
+        return len(self._folders) > 1 and not self._named(path, participant)
+
+    def _named(self, path: Path, participant: str) -> str | None:
         file = self.file(path)
         if self._pattern:
             found = self._pattern.search(file)
@@ -40,7 +51,7 @@ class Roster:
         for part in reversed(file.split("/")):
             if found := _NUMBERED.match(part):
                 return found[0].lower()
-        return file.removesuffix(path.suffix)
+        return None
 
 
 def natural(name: str) -> list[tuple[int, str]]:
