@@ -77,7 +77,7 @@ class _Decoder(Generic[Decoded]):
 
 
 def describe(message_type: str, error: ValidationError) -> str:
-    problems = error.errors(include_url=False, include_input=False)[:3]
+    problems = error.errors(include_url=False, include_input=False)[:8]
     return "; ".join(f"{message_type}.{problem['loc'][0]}: {problem['msg']}" for problem in problems)
 
 

@@ -72,3 +72,24 @@ async def test_a_flood_is_refused_with_one_error_and_loses_no_click(bench, monke
     assert [message.error.code for message in messages if isinstance(message, ProtocolError)] == ["rate_limited"]
     kinds = [getattr(message, "type", None) for message in messages]
     assert kinds.count("click") == 10 and kinds.count("gaze") < 150
+
+
+async def test_lag_stays_bounded_when_even_taking_in_is_too_slow(bench):
+    links, rate_hz, sent = [Silent() for _ in range(40)], 300, 0  # 12,000 samples a second, and 10,000 fit
+
+    def read(count):
+        nonlocal sent
+        due = min(sent + count, int(bench.now_s * rate_hz * len(links)))
+        for turn in range(sent, due):
+            seq, headset = divmod(turn, len(links))
+            bench.scheduler.put(links[headset], sample.model_copy(update={"t": seq / rate_hz}))
+        sent = due
+
+    sample, lags_s = gaze(0), []
+    bench.scheduler.readers.append(read)
+    while bench.now_s < 7:
+        bench.scheduler.run()
+        bench.now_s += 1e-5
+        lags_s += [bench.now_s - message.t for _, message, _ in bench.served if isinstance(message, type(sample))]
+        bench.served.clear()
+    assert max(lags_s) < 0.5

@@ -154,13 +154,17 @@ async def test_the_asyncio_client_and_the_server_run_on_a_plain_selector_loop(st
     assert answered == list(range(90))
 
 
-async def test_a_participant_named_by_the_operator_lasts_through_one_start_of_the_app(state_dir):
+@pytest.mark.parametrize(
+    ("from_app", "expected"),
+    [(["", "", ""], ["", "P08", ""]), (["P01", "P01", "P01", "P02"], ["P01", "P08", "", "P02"])],
+)
+async def test_the_operators_name_beats_a_missing_or_stale_one_for_the_next_run(state_dir, from_app, expected):
     async with Server(ServerSettings(port=0, monitor_port=0, state_dir=state_dir)) as server:
         wearers = []
-        for run in range(3):
-            async with AsyncClient(f"127.0.0.1:{server.port}", device_id="a"):
+        for run, name in enumerate(from_app):
+            async with AsyncClient(f"127.0.0.1:{server.port}", device_id="a", participant=name):
                 headset = server.hub.headsets["a"]
                 wearers.append(headset.session.participant)
             if run == 0:
                 server.hub.command(headset, NextParticipant(participant="P08"))
-    assert wearers == ["", "P08", ""]
+    assert wearers == expected

@@ -11,6 +11,7 @@ from gazeserver.core.settings import CoreSettings
 from gazeserver.recordings.recorder import Recorder
 from gazeserver.service.link import Link
 from gazeserver.service.log import log
+from gazeserver.service.naming import Naming
 from gazeserver.service.stats import Stats
 from gazeserver_protocol import messages as m
 
@@ -31,8 +32,7 @@ class Headset:
         self.record_dir = record_dir
         self.recorder: Recorder | None = None
         self.busy_with_profile = False
-        self._participant_in_hello = ""
-        self._announced_participant = ""  # operators name the next person, and only then start the app
+        self._naming = Naming()
         # The latest of each, for the monitor.
         self.gaze: m.Gaze | None = None
         self.stabilized: m.Stabilized | None = None
@@ -49,11 +49,9 @@ class Headset:
         self.link = None  # the welcome must come first, and `status` then says all that matters
         if not resumed:
             self.session_id = hello.session_id
-            self.apply(AppRestarted(participant=hello.participant or self._announced_participant))
-        elif hello.participant not in ("", self._participant_in_hello):
-            # Only a change counts: a reconnect must not undo a name that the operator has set since.
+            self.apply(AppRestarted(participant=self._naming.on_new_run(hello.participant)))
+        elif self._naming.changed_on_reconnect(hello.participant):
             self.apply(m.Participant(t=self.session.t_s, participant=hello.participant))
-        self._participant_in_hello = hello.participant
         self.link, link.headset, self.heard_s = link, self, perf_counter()
         for message in (m.Welcome(server_version=__version__, resumed=resumed), *self.session.status()):
             link.send(message)
@@ -83,9 +81,10 @@ class Headset:
             valid = message.valid if shed is Shed.REPLY or not self.stabilized else self.stabilized.valid
             self.stats.count(message, valid, shed, arrived_s or 0.0, latency_s)
         elif type(message) is m.Click:
-            self._announced_participant = ""
+            self._naming.wearer_clicked()
         elif isinstance(message, AppRestarted | NextParticipant) or self.session.participant != wearer:
-            self._announced_participant = message.participant if isinstance(message, NextParticipant) else ""
+            if isinstance(message, NextParticipant):
+                self._naming.operator_named(message.participant)
             self.clicks.clear()
             self.close_recording()
         return replies

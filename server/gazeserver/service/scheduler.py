@@ -15,8 +15,11 @@ MAX_BACKLOG = 2048  # past it, reading slows to the pace of serving and the tran
 FLOOD_BACKLOG = 32  # a client with more messages than this waiting is not waiting for its replies
 FLOOD_RATE_HZ, FLOOD_BURST = 2000, 20_000
 STALE_S = 0.05  # a reply this much older than the newest sample is of no use to a cursor
+HOPELESS_S = 2.0  # behind for this long, stale samples are dropped: taking them in would let the lag grow
 _READ_AHEAD = 32
 _TURN_S = 0.002
+_FLOODING = "rate_limited", f"the rate limit is {FLOOD_RATE_HZ} samples a second; wait for the replies"
+_OVERLOADED = "overloaded", "the server cannot keep up; serve fewer headsets, or free its processor"
 
 
 class Scheduler:
@@ -39,11 +42,12 @@ class Scheduler:
         now_s = perf_counter()
         if type(arrival) is Gaze:
             if len(link.backlog) > FLOOD_BACKLOG and _floods(link, now_s):
-                self._refuse_flood(link, now_s)
+                self._drop(link, now_s, *_FLOODING)
                 return
             link.newest_gaze_t = arrival.t
         if not link.backlog:
             self._turns.append(link)
+            link.busy_since_s = now_s
         link.backlog.append((now_s, arrival))
         self._backlog += 1
 
@@ -99,17 +103,19 @@ class Scheduler:
         if began_s - arrived_s + ahead * self._cost_s <= self._budget_s:
             self._serve(link, arrival, Shed.NOTHING, arrived_s)
             self._cost_s += 0.02 * (min(perf_counter() - began_s, 4 * self._cost_s) - self._cost_s)
+        elif link.newest_gaze_t - arrival.t <= STALE_S:
+            self._serve(link, arrival, Shed.MODEL, arrived_s)
+        elif began_s - link.busy_since_s < HOPELESS_S:
+            self._serve(link, arrival, Shed.REPLY, arrived_s)
         else:
-            stale = link.newest_gaze_t - arrival.t > STALE_S
-            self._serve(link, arrival, Shed.REPLY if stale else Shed.MODEL, arrived_s)
+            self._drop(link, began_s, *_OVERLOADED)
 
-    def _refuse_flood(self, link: Link, now_s: float) -> None:
+    def _drop(self, link: Link, now_s: float, code: str, why: str) -> None:
         if link.headset:
             link.headset.stats.refused += 1
-        if now_s - link.flood_told_s > 1.0:
-            link.flood_told_s = now_s
-            text = f"gaze is being dropped: the rate limit is {FLOOD_RATE_HZ} samples a second; wait for the replies"
-            self._serve(link, ProtocolError("rate_limited", text), Shed.NOTHING, now_s)
+        if now_s - link.told_of_drops_s > 1.0:
+            link.told_of_drops_s = now_s
+            self._serve(link, ProtocolError(code, f"gaze is being dropped: {why}"), Shed.NOTHING, now_s)
 
 
 def _floods(link: Link, now_s: float) -> bool:
