@@ -105,3 +105,15 @@ def test_switching_the_calibrator_and_back_loses_nothing():
     assert (rig.error_deg(), rig.pointing) == (UNCORRECTED, "unproven")
     rig.send(SwitchMethod(calibrator="rls"))
     assert rig.error_deg() < 0.5 and rig.session.settings.stabilizer == "one-euro"
+
+
+@pytest.mark.parametrize("message", [Participant(t=0, participant="bo"), NextParticipant(participant="bo")])
+def test_the_next_recording_holds_nothing_of_where_the_last_person_looked(message):
+    rig = calibrated()
+    rig.send(message)
+    state, fresh = rig.session.checkpoint().state, Rig(participant="bo").session.checkpoint().state
+    for part in "clicks", "rows", "wearer":
+        assert state[part] == fresh[part]
+    for part in "direction", "raw", "head_q":
+        assert state["tracker"][part] == fresh["tracker"][part]
+    assert rig.select((1, 1), id=0).t == rig.t

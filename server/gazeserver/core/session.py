@@ -11,6 +11,7 @@ from gazeserver.core.calibration.saved import SavedCalibration
 from gazeserver.core.calibration.settings import CalibratorName
 from gazeserver.core.checkpoints import StoredSession, read_checkpoint
 from gazeserver.core.clicks import Clicks
+from gazeserver.core.geometry import FORWARD, IDENTITY
 from gazeserver.core.inputs import Checkpoint, SessionInput, Shed
 from gazeserver.core.pointing import PointingDecision
 from gazeserver.core.ring import Ring
@@ -132,10 +133,10 @@ class Session:
                 self._wearer.start_afresh(self.participant)
                 return self._publish("reset")
             case messages.Participant() if message.participant != self.participant:
-                return [*self._tracker.forget(), *self._rename(message.participant)]
+                return [*self._forget_wearer(), *self._rename(message.participant)]
             case inputs.NextParticipant():
                 self._wearer.start_afresh(message.participant)
-                return [*self._tracker.forget(), *self._publish("reset")]
+                return [*self._forget_wearer(), *self._publish("reset")]
             case inputs.AppRestarted():
                 self._tracker.restart()
                 self._clicks = Clicks()
@@ -160,6 +161,13 @@ class Session:
                 self._wearer, self._pointing, self._clicks = stored.wearer, stored.pointing, stored.clicks
                 self._tracker.resume(stored.tracker, stored.rows, self._calibrator.grid())
         return []
+
+    def _forget_wearer(self) -> list[messages.Fixation]:
+        """The next recording begins with a checkpoint, which must hold none of this person's gaze or clicks."""
+        ended, state = self._tracker.forget(), self._tracker.state
+        self._clicks = Clicks()
+        state.direction, state.raw, state.head_q = FORWARD, (0.0, 0.0), IDENTITY
+        return ended
 
     def _rename(self, participant: str) -> list[SessionReply]:
         reason = self._wearer.name(participant)
