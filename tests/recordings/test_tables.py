@@ -151,3 +151,28 @@ def test_clicks_carry_their_optional_columns_and_a_bad_one_is_named(table):
     assert (first.size_m, first.hover_t, first.learn, first.moving) == (0.1, 0.5, False, True)
     assert (first.pointer, second.pointer, second.learn, second.id) == ("hand_ray", "controller", True, 260)
     assert "row 171" in recording.notes[0]
+
+
+def test_zeros_in_place_of_no_click_are_not_clicks(table):
+    clicks = ["click_x", "click_y", "click_z"]
+    zeroed = Recording.from_table(table.fillna(dict.fromkeys(clicks, 0)))
+    pd.testing.assert_frame_equal(zeroed.table[clicks], table[clicks])
+    assert "taken as no click" in zeroed.notes[0]
+    table.loc[80, clicks] = 0  # a real target at the origin
+    assert Recording.from_table(table).table.click_x.count() == 6
+    held = Recording.from_table(table.ffill())
+    assert len(held.table) == 540
+    assert "most of its rows hold a click" in held.notes[0]
+
+
+def test_people_stacked_in_one_table_are_said(table, monkeypatch):
+    monkeypatch.setattr(sources, "CHUNK_ROWS", 540)
+    recording = Recording.from_table(pd.concat([table, table]))
+    assert len(recording.table) == 1080
+    assert re.fullmatch("jumps back in time.*: 1, first at row 541", *recording.notes)
+
+
+def test_a_table_that_a_spreadsheet_rounded_or_sorted_is_refused(table):
+    for spoiled, cause in (table.round({"t": 1}), "rounded"), (table.sample(frac=1, random_state=0), "sort the rows"):
+        with pytest.raises(UserError, match=cause):
+            list(Recording.from_table(spoiled).inputs())

@@ -16,6 +16,8 @@ Rows = dict[str, Array]
 
 CHUNK_ROWS = 8192
 MAX_SECONDS = 1e12
+NEW_CLOCK_S = 1.0
+"""A smaller step back in time is jitter."""
 
 
 def axes(prefix: str, letters: str = "xyz") -> list[str]:

@@ -16,6 +16,7 @@ from gazeserver.recordings.sources import Source
 
 MIN_RATE_HZ, MAX_RATE_HZ = 0.5, 10_000
 _DOUBTFUL_RATE_HZ = 5
+_ROUNDED_STEP_S = 0.09
 _POSE = (layout.HEAD_P, layout.HEAD_Q, layout.ORIGIN)
 
 
@@ -50,11 +51,16 @@ def tidy(chunks: Iterator[tuple[Cells, Rows]]) -> Iterator[Rows]:
     """A row without a time becomes an invalid sample at the time before it."""
     last_t: float | None = None
     unseen, any_valid = list(_POSE), False
+    zero_is_no_click = False
     for cells, rows in chunks:
         if not len(cells):
             continue
         if last_t is None:
             _check_clock(rows["t"], cells.faults)
+            zero_is_no_click = _check_clicks(rows, cells.faults)
+        if zero_is_no_click:
+            points = layout.vector(rows, layout.CLICK)
+            rows |= layout.named(layout.CLICK, np.where(points.any(axis=0), points, np.nan))
         timed = np.abs(rows["t"]) <= MAX_SECONDS
         if not timed.all():
             cells.faults.add(
@@ -62,6 +68,10 @@ def tidy(chunks: Iterator[tuple[Cells, Rows]]) -> Iterator[Rows]:
             )
             times = np.r_[rows["t"][timed][0] if last_t is None else last_t, rows["t"][timed]]
             rows |= {"t": times[timed.cumsum()], "valid": timed & (rows.get("valid", 1) > 0)}
+        restarts = np.diff(rows["t"], prepend=rows["t"][0] if last_t is None else last_t) < -layout.NEW_CLOCK_S
+        if restarts.any():
+            kind = "jumps back in time, taken as one wearer's new clock (give each person a file of their own)"
+            cells.faults.add(kind, int(restarts.sum()), cells.place(int(restarts.argmax())))
         last_t = rows["t"][-1]
         # Columns that were left empty mean what absent ones do.
         unseen = [group for group in unseen if all(np.isnan(rows.get(name, np.nan)).all() for name in group)]
@@ -77,6 +87,19 @@ def tidy(chunks: Iterator[tuple[Cells, Rows]]) -> Iterator[Rows]:
         cells.faults.warn("none of its samples is valid")
 
 
+def _check_clicks(rows: Rows, faults: Faults) -> bool:
+    """Whether zeros stand for no click, as when Unity logs an unset vector. Nobody clicks on most samples."""
+    if "click_x" not in rows or len(rows["t"]) < 10:
+        return False
+    points = layout.vector(rows, layout.CLICK)
+    if (points == 0).all(axis=0).mean() > 0.5:
+        faults.warn("most of its clicks are at (0, 0, 0), which is taken as no click")
+        return True
+    if np.isfinite(points).all(axis=0).mean() > 0.5:
+        faults.warn("most of its rows hold a click; leave the others empty, or say `when` in a mapping")
+    return False
+
+
 def _check_clock(t: Array, faults: Faults) -> None:
     """A wrong unit would give results that look right and are not."""
     advice = "If the time has another unit, give it in a mapping: `gazeserver inspect` drafts one"
@@ -88,9 +111,10 @@ def _check_clock(t: Array, faults: Faults) -> None:
     steps = np.diff(t[np.abs(t) <= MAX_SECONDS])
     if len(steps) < 5:
         return
-    if (steps < 0).mean() > 0.9:
+    if (steps < 0).mean() > 0.9 or (steps < -_ROUNDED_STEP_S).mean() > 0.25:
         raise UserError("its time runs backwards; sort the rows by time")
-    if (steps > 0).mean() < 0.1:
+    changing = (steps > 0).mean()
+    if changing < 0.1 or (changing < 0.5 and _ROUNDED_STEP_S < steps[steps > 0].min() <= 1 / MIN_RATE_HZ):
         raise UserError("its time hardly ever changes; was it rounded, as spreadsheets do to long numbers?")
     step_s = float(np.median(steps[steps > 0]))
     if not 1 / MAX_RATE_HZ <= step_s <= 1 / MIN_RATE_HZ:

@@ -14,7 +14,6 @@ GAP_INTERVALS = 1.5
 """An interval of more than this many usual ones has lost rows."""
 PAUSE_S = 0.2
 """Dropped frames lower a rate. A gap longer than this is a pause, and does not."""
-NEW_CLOCK_S = 1.0
 _INVERSE = np.array([[-1.0], [-1.0], [-1.0], [1.0]])
 
 
@@ -98,5 +97,5 @@ def angles_deg(directions: Array) -> Array:
 
 def _steps_s(t: Array) -> Array:
     """Time since the row before. A small step back is jitter and a large one a new clock; neither takes time."""
-    clocks = np.split(t, np.flatnonzero(np.diff(t) < -NEW_CLOCK_S) + 1)
+    clocks = np.split(t, np.flatnonzero(np.diff(t) < -layout.NEW_CLOCK_S) + 1)
     return np.concatenate([np.diff(np.maximum.accumulate(clock), prepend=clock[0]) for clock in clocks])
