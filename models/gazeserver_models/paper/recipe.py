@@ -25,7 +25,7 @@ VALIDATION_CAP_CM2 = 100.0
 
 
 def paper_loss(forecast_m: Tensor, reference_m: Tensor) -> Tensor:
-    """Equations 10 and 11, for each example. Their weight decay is the optimizer's, and velocity is in metres a sample."""
+    """Equations 10 and 11 for each example. Weight decay is the optimizer's; velocity is in metres a sample."""
     error = forecast_m - reference_m
     pointwise = error.square().sum(dim=2).mean(dim=1)
     centre = error.mean(dim=1).square().sum(dim=1)
