@@ -12,6 +12,7 @@ MAX_CLIENT_BYTES = 16 * 1024
 MAX_SERVER_BYTES = 256 * 1024
 
 Decoded = TypeVar("Decoded")
+_pack = msgpack.Packer().pack  # atomic, so threads may share it
 
 
 class ProtocolError(Exception):
@@ -24,7 +25,7 @@ class ProtocolError(Exception):
 
 def encode(message: Message) -> bytes:
     # Messages are flat, and `__dict__` is several times quicker than `model_dump`.
-    return msgpack.packb(message.__dict__)
+    return _pack(message.__dict__)
 
 
 def encode_json(message: Message) -> str:

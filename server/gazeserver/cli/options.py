@@ -73,7 +73,7 @@ def read_config(path: Path) -> Given:
         if name in given:
             raise UserError(f"{where} is set twice")
         if Path in _kinds(_KNOWN[name]) and isinstance(value, str):
-            if not value.isprintable():
+            if any(character < " " for character in value):  # a backslash was read as an escape
                 raise UserError(f"{where} is {value!r}: write Windows paths in 'single quotes'")
             value = path.parent / Path(value).expanduser()
         elif get_origin(_KNOWN[name].annotation) is Literal and isinstance(value, str):

@@ -24,7 +24,7 @@ class Link(ABC):
         self.flood_debt = 0.0
         self.flood_at_s = 0.0
         self.busy_since_s = 0.0  # since when the backlog has not been empty
-        self.told_of_drops_s = float("-inf")
+        self.flood_told_s = float("-inf")
 
     @abstractmethod
     def send(self, message: ServerMessage) -> None:

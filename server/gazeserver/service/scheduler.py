@@ -18,8 +18,6 @@ STALE_S = 0.05  # a reply this much older than the newest sample is of no use to
 HOPELESS_S = 2.0  # behind for this long, stale samples are dropped: taking them in would let the lag grow
 _READ_AHEAD = 32
 _TURN_S = 0.002
-_FLOODING = "rate_limited", f"the rate limit is {FLOOD_RATE_HZ} samples a second; wait for the replies"
-_OVERLOADED = "overloaded", "the server cannot keep up; serve fewer headsets, or free its processor"
 
 
 class Scheduler:
@@ -42,7 +40,7 @@ class Scheduler:
         now_s = perf_counter()
         if type(arrival) is Gaze:
             if len(link.backlog) > FLOOD_BACKLOG and _floods(link, now_s):
-                self._drop(link, now_s, *_FLOODING)
+                self._refuse_flood(link, now_s)
                 return
             link.newest_gaze_t = arrival.t
         if not link.backlog:
@@ -77,18 +75,19 @@ class Scheduler:
         self.finished = True
 
     def _run_for(self, seconds: float) -> bool:
-        turns, deadline_s, served = self._turns, perf_counter() + seconds, 0
+        turns, deadline_s = self._turns, perf_counter() + seconds
+        count = 1  # most often there is just one, and looking for a second would delay its reply
         while True:
-            count = served + _READ_AHEAD if self._backlog < MAX_BACKLOG else served
             for read in self.readers:
                 read(count)
             if not turns:
                 return True
-            if perf_counter() > deadline_s:
+            if count > 1 and perf_counter() > deadline_s:
                 return False
             served = len(turns)
             for _ in range(served):
                 self._serve_next(turns.popleft())
+            count = served + _READ_AHEAD if self._backlog < MAX_BACKLOG else served
 
     def _serve_next(self, link: Link) -> None:
         arrived_s, arrival = link.backlog.popleft()
@@ -107,15 +106,16 @@ class Scheduler:
             self._serve(link, arrival, Shed.MODEL, arrived_s)
         elif began_s - link.busy_since_s < HOPELESS_S:
             self._serve(link, arrival, Shed.REPLY, arrived_s)
-        else:
-            self._drop(link, began_s, *_OVERLOADED)
+        elif link.headset:
+            link.headset.stats.dropped += 1
 
-    def _drop(self, link: Link, now_s: float, code: str, why: str) -> None:
+    def _refuse_flood(self, link: Link, now_s: float) -> None:
         if link.headset:
-            link.headset.stats.refused += 1
-        if now_s - link.told_of_drops_s > 1.0:
-            link.told_of_drops_s = now_s
-            self._serve(link, ProtocolError(code, f"gaze is being dropped: {why}"), Shed.NOTHING, now_s)
+            link.headset.stats.dropped += 1
+        if now_s - link.flood_told_s > 1.0:
+            link.flood_told_s = now_s
+            text = f"gaze is being dropped: the rate limit is {FLOOD_RATE_HZ} samples a second; wait for the replies"
+            self._serve(link, ProtocolError("rate_limited", text), Shed.NOTHING, now_s)
 
 
 def _floods(link: Link, now_s: float) -> bool:

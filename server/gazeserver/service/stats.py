@@ -15,7 +15,7 @@ class Stats:
         self.samples = 0
         self.invalid = 0
         self.missing = 0  # gaps in `seq`: dropped by the client or on the way
-        self.refused = 0  # dropped: over the rate limit, or under hopeless load
+        self.dropped = 0  # over the rate limit, or under hopeless load
         self.unsent = 0  # replies dropped because the client was not reading
         self.shed = [0] * len(Shed)
         self.errors: Counter[str] = Counter()

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 
 from gazeserver.core.inputs import Shed
 from gazeserver.service.headset import Headset
@@ -15,7 +16,7 @@ REPORT_EVERY_S = 10.0
 
 
 async def keep_up(hub: Hub) -> None:
-    reported_s, reported_shed = 0.0, dict[str, list[int]]()
+    reported_s, reported = 0.0, dict[str, Counter[str]]()
     while True:
         await asyncio.sleep(1.0)
         await _drop_revoked(hub)
@@ -30,8 +31,10 @@ async def keep_up(hub: Hub) -> None:
         for headset in headsets:
             if (recorder := headset.recorder) and recorder.problem:
                 log.error("RECORDING IS FAILING", device=headset.key, why=recorder.problem)
-        if now_s - reported_s > REPORT_EVERY_S and _report_shed(headsets, reported_shed):
-            reported_s, reported_shed = now_s, {headset.key: headset.stats.shed.copy() for headset in headsets}
+        if now_s - reported_s > REPORT_EVERY_S and any(h.stats.dropped or any(h.stats.shed[1:]) for h in headsets):
+            before, reported, reported_s = reported, _given_up(headsets), now_s
+            if news := sum((counts - before.get(key, Counter()) for key, counts in reported.items()), Counter[str]()):
+                log.warning("over the latency budget", **news)
 
 
 async def _drop_revoked(hub: Hub) -> None:
@@ -47,11 +50,12 @@ async def _drop_revoked(hub: Hub) -> None:
                 hub.disconnected(link)
 
 
-def _report_shed(headsets: list[Headset], reported: dict[str, list[int]]) -> bool:
-    def since_last(level: Shed) -> int:
-        return sum(max(0, h.stats.shed[level] - (reported[h.key][level] if h.key in reported else 0)) for h in headsets)
-
-    without_model, unanswered = since_last(Shed.MODEL), since_last(Shed.REPLY)
-    if without_model or unanswered:
-        log.warning("over the latency budget", samples_without_model=without_model, stale_unanswered=unanswered)
-    return bool(without_model or unanswered)
+def _given_up(headsets: list[Headset]) -> dict[str, Counter[str]]:
+    return {
+        headset.key: Counter(
+            samples_without_model=headset.stats.shed[Shed.MODEL],
+            stale_unanswered=headset.stats.shed[Shed.REPLY],
+            dropped=headset.stats.dropped,
+        )
+        for headset in headsets
+    }

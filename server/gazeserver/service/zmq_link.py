@@ -30,7 +30,7 @@ class ZmqLink(Link):
         self._router, self._peer, self._sent = router, peer, sent
 
     def send(self, message: ServerMessage) -> None:
-        if not (self.flush() and self._try_send(message)):
+        if ((self.held or self._newest) and not self.flush()) or not self._try_send(message):
             self._hold(message)
         self._sent()
 

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import cast
 
 import zmq
 
@@ -17,7 +16,7 @@ from gazeserver_protocol.messages import Hello
 
 MAX_FRAME_BYTES = 4 << 20  # up to here an oversized message gets its error; beyond, libzmq drops the connection
 _TEND_EVERY_S = 0.05
-_EVENTS, _POLLIN, _SRCFD = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.SRCFD)
+_NOBLOCK, _SRCFD = int(zmq.NOBLOCK), int(zmq.SRCFD)
 
 
 @asynccontextmanager
@@ -79,11 +78,12 @@ class _Transport:
         router = self._router
         self._drained = False
         for _ in range(count):
-            # The descriptor fires on edges only, so reading stops only once this says that nothing is left.
-            if not cast(int, router.get(_EVENTS)) & _POLLIN:
+            try:
+                peer = router.recv(_NOBLOCK)
+            except zmq.Again:  # the descriptor fires on edges only, so the scheduler reads on until this
                 self._drained = True
                 return
-            peer, frame = router.recv(), router.recv(copy=False)
+            frame = router.recv(0, False)
             arrival = self._decode(frame)
             link = self._links.get(peer)
             # A client chooses its own routing id, so that alone does not say who sent the frame.
