@@ -117,3 +117,10 @@ def test_the_next_recording_holds_nothing_of_where_the_last_person_looked(messag
     for part in "direction", "raw", "head_q":
         assert state["tracker"][part] == fresh["tracker"][part]
     assert rig.select((1, 1), id=0).t == rig.t
+
+
+def test_a_recording_after_an_unnamed_restart_does_not_name_the_last_wearer():
+    rig = calibrated()
+    name = rig.session.participant
+    rig.send(AppRestarted(participant=""))
+    assert name and f'"{name}"' not in rig.session.checkpoint().model_dump_json()

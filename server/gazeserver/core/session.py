@@ -100,7 +100,7 @@ class Session:
             calibrator=self.settings.calibrator,
             tracker=self._tracker.state,
             rows=self._tracker.recent_rows(),
-            wearer=self._wearer,
+            wearer=self._wearer.without_former_name(),
             pointing=self._pointing,
             clicks=self._clicks,
         )

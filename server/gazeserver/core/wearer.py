@@ -1,6 +1,6 @@
 """Whose calibration is in use. One person never silently gets another's."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gazeserver.core.calibration.base import Calibrator
 from gazeserver.core.calibration.online_eye import OnlineEye
@@ -41,6 +41,10 @@ class Wearer:
 
     def start_afresh(self, participant: str) -> None:
         self.learned, self.aside, self.trial, self.gaze_clicks = Learned(participant), None, [], 0
+
+    def without_former_name(self) -> "Wearer":
+        """For a recording, which must not name someone who may have left."""
+        return replace(self, aside=replace(self.aside, participant="")) if self.aside else self
 
     def name(self, participant: str) -> str:
         """A name that may or may not be the last wearer's. Returns what became of the calibration."""
