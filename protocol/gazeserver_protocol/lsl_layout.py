@@ -1,6 +1,6 @@
 """The LSL streams of protocol 1: their names, and their channels in order."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from gazeserver_protocol.messages import Gaze, Stabilized
 
@@ -32,13 +32,19 @@ STABILIZED_CHANNELS = (
 )
 
 
+_validate_gaze: Callable[[object], Gaze] = Gaze.__pydantic_validator__.validate_python
+
+
 def gaze_to_row(gaze: Gaze) -> list[float]:
     return [gaze.seq, gaze.t, gaze.valid, *gaze.origin, *gaze.dir, *gaze.head_p, *gaze.head_q]
 
 
 def gaze_from_row(row: Sequence[float]) -> Gaze:
-    fields = {"origin": row[3:6], "dir": row[6:9], "head_p": row[9:12], "head_q": row[12:16]}
-    return Gaze.model_validate({"seq": row[0], "t": row[1], "valid": row[2] > 0, **fields})
+    fields = {
+        "seq": row[0], "t": row[1], "valid": row[2] > 0,
+        "origin": row[3:6], "dir": row[6:9], "head_p": row[9:12], "head_q": row[12:16],
+    }  # fmt: skip
+    return _validate_gaze(fields)
 
 
 def stabilized_to_row(reply: Stabilized) -> list[float]:

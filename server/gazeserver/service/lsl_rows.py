@@ -28,9 +28,11 @@ def row_reader(labels: list[str], channel_count: int) -> RowReader:
     pick = itemgetter(*(places.index(label if label in places else "zero") for label in GAZE_CHANNELS))
     seq = count()
 
+    standard = labels == list(GAZE_CHANNELS)
+
     def read(row: list[float], stamp: float) -> Arrival:
         try:
-            return gaze_from_row(pick([*row, next(seq), stamp, 1.0, 1.0, 0.0]))
+            return gaze_from_row(row if standard else pick([*row, next(seq), stamp, 1.0, 1.0, 0.0]))
         except ValidationError as error:
             return ProtocolError("bad_message", describe("gaze", error))
 

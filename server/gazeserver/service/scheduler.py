@@ -76,18 +76,20 @@ class Scheduler:
 
     def _run_for(self, seconds: float) -> bool:
         turns, deadline_s = self._turns, perf_counter() + seconds
-        count = 1  # most often there is just one, and looking for a second would delay its reply
-        while True:
-            for read in self.readers:
-                read(count)
-            if not turns:
-                return True
-            if count > 1 and perf_counter() > deadline_s:
-                return False
+        if not turns:
+            self._read(1)  # most often there is just one, and looking for a second would delay its reply
+        while turns:
             served = len(turns)
             for _ in range(served):
                 self._serve_next(turns.popleft())
-            count = served + _READ_AHEAD if self._backlog < MAX_BACKLOG else served
+            self._read(served + _READ_AHEAD if self._backlog < MAX_BACKLOG else served)
+            if perf_counter() > deadline_s:
+                break
+        return not turns
+
+    def _read(self, count: int) -> None:
+        for read in self.readers:
+            read(count)
 
     def _serve_next(self, link: Link) -> None:
         arrived_s, arrival = link.backlog.popleft()

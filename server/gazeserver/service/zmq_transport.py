@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import cast
 
 import zmq
 
@@ -16,7 +17,7 @@ from gazeserver_protocol.messages import Hello
 
 MAX_FRAME_BYTES = 4 << 20  # up to here an oversized message gets its error; beyond, libzmq drops the connection
 _TEND_EVERY_S = 0.05
-_NOBLOCK, _SRCFD = int(zmq.NOBLOCK), int(zmq.SRCFD)
+_EVENTS, _POLLIN, _NOBLOCK, _SRCFD = map(int, (zmq.EVENTS, zmq.POLLIN, zmq.NOBLOCK, zmq.SRCFD))
 
 
 @asynccontextmanager
@@ -76,7 +77,10 @@ class _Transport:
 
     def _read(self, count: int) -> None:
         router = self._router
-        self._drained = False
+        # Looking ahead mostly finds nothing, and asking is much cheaper than the exception.
+        self._drained = count > 1 and not cast(int, router.get(_EVENTS)) & _POLLIN
+        if self._drained:
+            return
         for _ in range(count):
             try:
                 peer = router.recv(_NOBLOCK)
