@@ -30,7 +30,9 @@ def generate(seed: int, count: int, device: Device | None = None) -> list[Take]:
 
 
 def _take(rng: np.random.Generator, person: str, device: Device | None) -> GeneratedTake:
-    scene, tracker = make_scene(rng), make_tracker(rng, device)
+    tracker = make_tracker(rng, device)
+    # A tracker's own glide makes reading look like pursuit, so that case needs more examples.
+    scene = make_scene(rng, reading=rng.random() < (0.5 if tracker.glide_s else 0.08))
     eye_deg = scene.in_head_deg(scene.look) + eye_error_deg(rng, scene)
     report = tracker.report(rng, eye_deg)
 

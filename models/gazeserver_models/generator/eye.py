@@ -37,7 +37,7 @@ def _saccades(rng: np.random.Generator, scene: Scene) -> Floats:
     looks = np.flatnonzero(scene.onset_s < GRID_S[-1])[1:]
     onsets = GRID_S.searchsorted(scene.onset_s[looks])
     jumps = scene.in_head_deg(looks, onsets) - scene.in_head_deg(looks - 1, onsets)
-    shortfall, settling = rng.uniform(0.01, 0.08), log_uniform(rng, 0.01, 0.04)
+    shortfall, settling = rng.uniform(0.01, 0.08), log_uniform(rng, 0.012, 0.06)
     for onset_s, jump in zip(scene.onset_s[looks], jumps, strict=True):
         size_deg = float(np.hypot(*jump))
         rows, since_s = span(onset_s, 3.0)
@@ -47,7 +47,7 @@ def _saccades(rng: np.random.Generator, scene: Scene) -> Floats:
         correction_s = flight_s + log_uniform(rng, 0.09, 0.3)
         error[rows] -= (jump - missed) * (1 - ease(since_s / flight_s))
         error[rows] -= (missed - left) * (1 - ease((since_s - correction_s) / 0.03))
-        error[rows] -= left * np.exp(-since_s / log_uniform(rng, 0.2, 0.9)) * (1 - since_s / 3.0)
+        error[rows] -= left * np.exp(-since_s / log_uniform(rng, 0.25, 1.2)) * (1 - since_s / 3.0)
     return error
 
 
@@ -56,7 +56,8 @@ def _slip(rng: np.random.Generator, scene: Scene) -> Floats:
     ahead_deg = np.unwrap(to_angles_deg(scene.head.apply(to_directions(np.zeros((1, 2)))[0])), period=360, axis=0)
     locked = scene.head_locked[scene.look, None]
     moves = np.where(locked, np.gradient(ahead_deg, axis=0), np.gradient(scene.path_deg, axis=0))
-    pursued = rng.uniform(0.85, 1.0) * lagged(delayed(moves, rng.uniform(0.0, 0.08)), rng.uniform(0.02, 0.1))
+    lag_s = rng.uniform(0.003, 0.02) if scene.walking else rng.uniform(0.01, 0.08)  # One's own motion is foreseen.
+    pursued = rng.uniform(0.88, 1.0) * lagged(delayed(moves, lag_s), lag_s)
     lost = np.cumsum((pursued - moves) * np.where(locked, 0.5, 1.0), axis=0)
     catch_ups = np.cumsum(rng.uniform(0.15, 0.55, round(DURATION_S / 0.15)))
     latest_s = np.r_[0, catch_ups][catch_ups.searchsorted(GRID_S)]
@@ -64,7 +65,7 @@ def _slip(rng: np.random.Generator, scene: Scene) -> Floats:
     sloppiness = np.hypot(*lagged(moves, 0.3).T)[:, None] * GRID_HZ * rng.uniform(0.01, 0.035)
     # Nor does the eye quite cancel a turn of the head.
     dragged = np.where(locked, 0.0, np.gradient(ahead_deg, axis=0) - moves).cumsum(axis=0)
-    dragged = 3 * np.tanh((dragged - lagged(dragged, 0.25)) / 3) * rng.uniform(0, 0.4)
+    dragged = 3 * np.tanh((dragged - lagged(dragged, 0.25)) / 3) * rng.uniform(0, 0.3)
     return np.asarray(lost - lagged(made_good, 0.01) + dragged + sloppiness * wander(rng, 0.5, 0.03))
 
 

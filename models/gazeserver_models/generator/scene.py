@@ -22,7 +22,7 @@ from gazeserver_models.trials import Floats
 
 Indices = NDArray[np.int64]
 
-ACTIVITIES = {"head-locked": 0.4, "world": 0.2, "mixed": 0.06, "pursuit": 0.22, "walking": 0.12}
+ACTIVITIES = {"head-locked": 0.35, "world": 0.25, "mixed": 0.06, "pursuit": 0.19, "walking": 0.15}
 FIELD_DEG = np.array([25.0, 22.0])
 
 
@@ -38,6 +38,7 @@ class Scene:
     path_deg: Floats  # on the grid: how the things in the world move
     pursuing: NDArray[np.bool_]  # on the grid
     head: Rotation  # on the grid
+    walking: bool
 
     def in_head_deg(self, look: Indices, rows: Indices | None = None) -> Floats:
         """Where the thing of each `look` is at the matching grid row."""
@@ -46,17 +47,19 @@ class Scene:
         return np.where(self.head_locked[look, None], self.place_deg[look], in_world)
 
 
-def make_scene(rng: np.random.Generator) -> Scene:
+def make_scene(rng: np.random.Generator, reading: bool) -> Scene:
     activity = rng.choice(list(ACTIVITIES), p=list(ACTIVITIES.values()))
+    if reading and activity in ("pursuit", "walking"):
+        activity = "world"
     moving = activity in ("pursuit", "walking")
-    onset_s, place_deg, target_of = _looks(rng, longest_hold_s=14.0 if moving else 4.5)
+    onset_s, place_deg, target_of = _looks(rng, reading, longest_hold_s=14.0 if moving else 4.5)
     head_locked = np.full(len(onset_s), activity == "head-locked")
     if activity == "mixed":
         head_locked = (rng.random(len(onset_s)) < 0.5)[target_of]
     look = onset_s.searchsorted(GRID_S, "right") - 1
 
     velocity = _glides(rng) if moving else np.zeros((len(GRID_S), 2))
-    pursuing = velocity.any(axis=1)
+    pursuing = np.hypot(*velocity.T) > 0
     if activity == "walking":
         velocity += _turning(rng)
     path_deg = np.cumsum(velocity, axis=0) / GRID_HZ + (rng.uniform(-180, 180), rng.normal(-3, 6))
@@ -64,18 +67,22 @@ def make_scene(rng: np.random.Generator) -> Scene:
     head_deg = _head_deg(rng, path_deg, place_deg[look] * np.where(head_locked[look, None], 0.1, 1.0), activity)
     if activity == "walking":
         # Each step moves the eye, and with it the direction of anything near.
-        path_deg += _gait(rng) * rng.uniform(0.2, 0.8)
+        path_deg += _gait(rng) * rng.uniform(0.1, 0.5) + wander(rng, 0.35, 0.08) * rng.uniform(0.6, 1.8)
     roll_deg = wander(rng, 3.0, 0.5)[:, 0] * rng.uniform(0, 1)
     head = Rotation.from_euler("YXZ", np.c_[head_deg[:, 0], -head_deg[:, 1], roll_deg], degrees=True)
-    return Scene(onset_s, place_deg, head_locked, target_of, look, path_deg, pursuing, head)
+    return Scene(onset_s, place_deg, head_locked, target_of, look, path_deg, pursuing, head, activity == "walking")
 
 
-def _looks(rng: np.random.Generator, longest_hold_s: float) -> tuple[Floats, Floats, Indices]:
+def _looks(rng: np.random.Generator, reading: bool, longest_hold_s: float) -> tuple[Floats, Floats, Indices]:
     searching, neighbouring = rng.uniform(0, 0.8), rng.uniform(0.1, 0.5)
     onsets_s, places, target_of = [0.0], [rng.uniform(-10, 10, 2)], [0]
     now_s = rng.uniform(1, 3)
     while now_s < DURATION_S:
-        if rng.random() < neighbouring:
+        line = None
+        if reading and rng.random() < 0.7:
+            line = rng.choice([-1.0, 1.0])
+            sizes_deg = [rng.uniform(8, 30), *(log_uniform(rng, 0.5, 6) for _ in range(rng.integers(5, 25)))]
+        elif rng.random() < neighbouring:
             sizes_deg = [log_uniform(rng, 0.7, 3.0)]
         else:
             glances = rng.integers(1, 6) if rng.random() < searching else 0
@@ -83,15 +90,18 @@ def _looks(rng: np.random.Generator, longest_hold_s: float) -> tuple[Floats, Flo
         target_of += [len(places) + len(sizes_deg) - 1] * len(sizes_deg)
         for size_deg in sizes_deg:
             onsets_s.append(now_s)
-            places.append(_next_place(rng, places[-1], size_deg))
+            places.append(_next_place(rng, places[-1], size_deg, line))
             now_s += log_uniform(rng, 0.17, 0.5)
         now_s += rng.uniform(1.0, longest_hold_s)
     return np.array(onsets_s), np.array(places), np.array(target_of)
 
 
-def _next_place(rng: np.random.Generator, place_deg: Floats, size_deg: float) -> Floats:
+def _next_place(rng: np.random.Generator, place_deg: Floats, size_deg: float, line: float | None) -> Floats:
+    """`line` is the direction of reading, to the left or right, if the person reads."""
     while True:
         way = any_way(rng) * (1.0, 0.75)  # People look sideways more than up and down.
+        if line and rng.random() < 0.95:
+            way = np.array([line if size_deg < 8 and rng.random() < 0.88 else -line, rng.normal(0, 0.06)])
         found: Floats = place_deg + size_deg * way / np.hypot(*way)
         if (np.abs(found) < FIELD_DEG).all():
             return found
@@ -138,6 +148,7 @@ def _head_deg(rng: np.random.Generator, path_deg: Floats, place_deg: Floats, act
     head_deg += turning * lagged(lagged(place_deg, lag_s), lag_s / 2)
     if activity == "walking":
         shake = _gait(rng) * rng.uniform(0.3, 1.4) + wander(rng, 0.1, 0.04) * rng.uniform(0.2, 0.7)
+        shake += wander(rng, 0.3, 0.15) * rng.uniform(0.5, 2.0) * (1.0, 0.5)
         return np.asarray(head_deg + wander(rng, 1.0, 0.4) * rng.uniform(1, 4) + shake)
     sway_deg = log_uniform(rng, 0.06, 0.9) if rng.random() < 0.85 else log_uniform(rng, 0.9, 6)
     sway = wander(rng, 3.0, rng.uniform(0.2, 0.6)) + 0.3 * wander(rng, 0.3, 0.1) / (1 + 3 * sway_deg)

@@ -59,4 +59,4 @@ def to_directions(angles_deg: Floats) -> Floats:
 
 def to_angles_deg(directions: Floats) -> Floats:
     x, y, z = directions.T
-    return np.degrees(np.stack([np.arctan2(x, z), np.arctan2(y, np.hypot(x, z))], 1))
+    return np.stack([np.degrees(np.arctan2(x, z)), np.degrees(np.arctan2(y, np.hypot(x, z)))], 1)

@@ -1,6 +1,7 @@
 """What an eye tracker makes of the eye: bias, noise, blinks, its own filtering, and repeated or lost samples."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Literal
 
 import numpy as np
@@ -21,7 +22,7 @@ from gazeserver_models.generator.signals import (
 from gazeserver_models.trials import Floats
 
 Device = Literal["quest-pro", "vive-pro-eye", "hololens-2", "other"]
-DEVICES: dict[Device, float] = {"quest-pro": 0.5, "vive-pro-eye": 0.2, "hololens-2": 0.1, "other": 0.2}
+DEVICES: dict[Device, float] = {"quest-pro": 0.48, "vive-pro-eye": 0.18, "hololens-2": 0.18, "other": 0.16}
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Tracker:
     has_head_pose: bool
     median_of: int = 1
     smoothing_s: float = 0.001
+    glide_s: float = 0.0  # The runtime's own filter: it glides to a near place and jumps to a far one.
     flags_blinks: bool = True
     repeats_in_world: bool = False
     dropped_share: float = 0.0
@@ -69,13 +71,22 @@ class Tracker:
         exposed = (np.maximum(frames_s - self.latency_s, 0) * GRID_HZ).astype(int)
         frames = seen_deg[exposed] + self.white_deg * level[exposed] * rng.standard_t(12, (len(exposed), 2))
         frames = median_filter(frames, (self.median_of, 1), origin=(self.median_of // 2, 0), mode="nearest")
+        if self.glide_s:
+            frames = self._glided(frames, jump_deg=rng.uniform(1.5, 3))
 
         t_s = np.arange(rng.uniform(0.002, 0.03), GRID_S[-1] - 0.01, 1 / self.row_hz)
         t_s = t_s[rng.random(len(t_s)) >= self.dropped_share]
         frame = frames_s.searchsorted(t_s) - 1
         t_s += rng.uniform(-1, 1, len(t_s)) * rng.uniform(0, 0.0015)
-        posed_s = t_s[frame.searchsorted(frame)] if self.repeats_in_world else t_s
+        posed_s = t_s
+        if self.repeats_in_world:  # Such a runtime also makes up for some of the camera's delay.
+            posed_s = np.maximum(t_s[frame.searchsorted(frame)] - rng.uniform(0, 0.6) * self.delay_s, 0)
         return Report(t_s, posed_s, ~lost[exposed[frame]], frames[frame])
+
+    def _glided(self, frames_deg: Floats, jump_deg: float) -> Floats:
+        gain, places = 1 / (1 + self.glide_s * self.camera_hz), (frames_deg @ (1, 1j)).tolist()
+        glided = accumulate(places, lambda old, new: new if abs(new - old) > jump_deg else old + gain * (new - old))
+        return np.array(list(glided)).view(np.float64).reshape(-1, 2)
 
     def _blinks(self, rng: np.random.Generator, eye_deg: Floats) -> tuple[Floats, NDArray[np.bool_]]:
         """A closing lid drags the reported gaze down, and towards one place that the tracker takes for rest."""
@@ -125,8 +136,9 @@ def make_tracker(rng: np.random.Generator, device: Device | None) -> Tracker:
         case "hololens-2":
             camera_hz = rng.choice([30, 30, 60, 90])
             return Tracker(
-                camera_hz, rng.choice([camera_hz, 60]), log_uniform(rng, 0.002, 0.04), log_uniform(rng, 0.01, 0.1),
-                *fit, repeats_in_world=True, dropped_share=rng.choice([0, 0, 0.35]),
+                camera_hz, rng.choice([camera_hz, 60]), log_uniform(rng, 0.003, 0.15), log_uniform(rng, 0.01, 0.15),
+                *fit, glide_s=rng.uniform(0.04, 0.12) * (rng.random() < 0.7), repeats_in_world=True,
+                dropped_share=rng.choice([0, 0, 0.35]),
             )  # fmt: skip
         case "other":
             camera_hz = rng.uniform(30, 120)

@@ -15,10 +15,13 @@ from gazeserver_models.streaming.ticks import LONGEST_COAST_S, Ticker
 from gazeserver_models.trials import Floats, Take
 
 WINDOW_TICKS = 160
-MOST_HOLDS = 8
+MOST_HOLDS = 16
 SMALL_DEG = 3.2  # A shorter jump is a step to a neighbouring target.
 ARRIVING_S = 0.9
 SETTLING_S = 0.35
+LANDING_S = 0.05
+# A look that is shorter and nearer, as in reading, counts as a hold from its landing on.
+GLANCE_S, GLANCE_DEG = 0.55, 7.0
 
 
 class Windows(NamedTuple):
@@ -67,16 +70,21 @@ def tick_columns(take: Take) -> list[Floats]:
     motion, meant_deg, tick_s = vectors[:, :4], vectors[:, 4], take.t_s[rows]
 
     look = take.look[rows] if isinstance(take, GeneratedTake) else take.trial[rows]
-    jump_deg = np.zeros_like(meant_deg)
+    jump_deg, glancing = np.zeros_like(meant_deg), np.zeros(len(look), dtype=bool)
     if isinstance(take, GeneratedTake):
         began = _run_starts(look)
         jumps = np.diff(meant_deg, axis=0, prepend=meant_deg[:1]) + motion[:, 0]
         jumps[motion[:, 3, 1] == 0] = (90, 0)  # A restart hides the jump's size, but not that it was large.
         jump_deg = jumps[began] * ((tick_s - tick_s[began] < ARRIVING_S) & (began > 0))[:, None]
+        ended = look.searchsorted(look, "right") - 1
+        glance = (tick_s[ended] - tick_s[began] < GLANCE_S) & (np.hypot(*jump_deg.T) < GLANCE_DEG)
+        glancing = glance & (tick_s - tick_s[began] > LANDING_S)
+        jump_deg[glance & (np.hypot(*jump_deg.T) < SMALL_DEG)] = 0  # The next word is no target to be reached.
     holding = take.holding[rows]
     began = _run_starts(2 * look + holding)
     stepping = (jump_deg != 0).any(axis=1) & (np.hypot(*jump_deg.T) < SMALL_DEG)
-    hold = (began + 1) * (holding & ~stepping & (tick_s - tick_s[began] > SETTLING_S))
+    settled = holding & ~stepping & (tick_s - tick_s[began] > SETTLING_S)
+    hold = (began + 1) * (settled | glancing)
     weight_s = np.diff(tick_s, append=tick_s[-1]).clip(0, LONGEST_COAST_S)
     return [np.array(contexts), motion, meant_deg, jump_deg, weight_s, hold]
 

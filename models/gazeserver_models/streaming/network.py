@@ -51,11 +51,11 @@ class State(NamedTuple):
 
 def advance(network: nn.Module, state: State, context: Tensor, motion: Tensor) -> tuple[State, Tensor]:
     """One tick. Also returns the output as it stood just before the tick."""
-    move, carry, head, timing = motion.split(1, -2)
-    coast_s, continued = timing.split(1, -1)
+    move, carry, head, timing = motion.chunk(4, -2)
+    coast_s, continued = timing.chunk(2, -1)
     velocity = state.velocity_deg_s * continued
     offsets = (state.offsets_deg + (state.carried_share * carry + velocity * coast_s - move)) * continued
-    steady, fast, slow = offsets.split(1, -2)
+    steady, fast, slow = offsets.chunk(3, -2)
 
     vectors = torch.cat([offsets, velocity, fast - steady, slow - steady], -2)
     lengths = ((vectors * vectors).sum(-1) + 1e-8).sqrt()
@@ -63,7 +63,7 @@ def advance(network: nn.Module, state: State, context: Tensor, motion: Tensor) -
     features = torch.cat([context, vectors[..., :4, :].flatten(-2), lengths, alignments], -1)
     gains, memory = network(features, state.memory)
 
-    keep, keep_fast, keep_slow, to_fast, to_slow, carried, keep_velocity, push = gains[..., None].split(1, -2)
+    keep, keep_fast, keep_slow, to_fast, to_slow, carried, keep_velocity, push = gains[..., None].chunk(GAINS, -2)
     velocity = keep_velocity * velocity - VELOCITY_GAIN_HZ * push * fast
     fast, slow = keep_fast * fast, keep_slow * slow
     output = keep * steady.lerp(fast, to_fast).lerp(slow, to_slow)

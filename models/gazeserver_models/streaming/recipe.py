@@ -15,7 +15,7 @@ from gazeserver_models.trials import Take
 
 class StreamingRecipe(Recipe):
     signature = SIGNATURE
-    plan = Plan(epochs=50, generated_takes=3000, batch_size=256, learning_rate=0.015, weight_decay=0.01, patience=50)
+    plan = Plan(epochs=30, generated_takes=2600, batch_size=256, learning_rate=0.015, weight_decay=0.01, patience=30)
     fine_tuning_plan = Plan(epochs=20, generated_takes=200, batch_size=128, learning_rate=0.001, patience=8)
     parity_tolerance = 1e-4
     needs = "It needs at least 6 seconds of valid gaze in one recording."
