@@ -37,3 +37,6 @@ class Runner:
         if not (sum(gains) < inf and min(gains) > -1e-5 and max(gains) < 1 + 1e-5):
             raise ModelError(f"its gains {gains} do not all lie between 0 and 1")
         return gains
+
+    def forget(self) -> None:
+        self._memory[:] = bytes(len(self._memory))

@@ -15,6 +15,8 @@ from gazeserver_protocol.messages import Quat, Vec3
 LEASH_DEG = 3.0
 BLINK_S = 0.25
 FASTEST_PURSUIT_DEG_S = 200.0
+# No tracker is this still for this long. A mouse or a script is, and the network has never seen one.
+MOTIONLESS_DEG, MOTIONLESS_S = 1e-4, 0.25
 
 
 class TimeGazer(Stabilizer):
@@ -22,13 +24,14 @@ class TimeGazer(Stabilizer):
 
     def __init__(self, smoothness: float, model: Model | None) -> None:
         self.model_sha256 = model.sha256 if model else None
-        self._smoothness, self._model = smoothness, model
+        self._smoothness, self._runner = smoothness, Runner(model) if model else None
         self.reset()
 
     def reset(self) -> None:
-        self._runner = Runner(self._model) if self._model else None
+        if self._runner:
+            self._runner.forget()
         self._ticker, self._estimates, self._mean = Ticker(), Estimates(), FixationMean(self._smoothness)
-        self._away_s = 0.0
+        self._away_s = self._motionless_s = 0.0
 
     def step(self, t_s: float, in_world: Vec3, in_head: Vec3, head_q: Quat, hurried: bool) -> Vec3:
         ticker, estimates = self._ticker, self._estimates
@@ -37,6 +40,12 @@ class TimeGazer(Stabilizer):
             return ticker.direction(coasted_deg, estimates.carried_share)
 
         features = estimates.predict(ticker)
+        moved_deg = min(abs(ticker.move_deg), abs(ticker.move_deg - ticker.carry_deg))
+        if self._motionless_s > MOTIONLESS_S and MOTIONLESS_DEG < moved_deg < LEASH_DEG:
+            estimates.restart()  # Without noise, every move is meant.
+        motionless = moved_deg < MOTIONLESS_DEG and not ticker.restarted
+        self._motionless_s = self._motionless_s + ticker.dt_s if motionless else 0.0
+
         # The mean follows every tick, so that it knows the fixation's age whenever it has to take over.
         keep = 1.0 - self._mean.gain(ticker.dt_s, abs(estimates.steady_deg), ticker.restarted)
         gains = None if hurried else self._network_gains(features)
