@@ -15,6 +15,8 @@ from gazeserver_protocol.messages import Quat, Vec3
 LEASH_DEG = 3.0
 BLINK_S = 0.25
 FASTEST_PURSUIT_DEG_S = 200.0
+# The network leads a moving target further than real recordings bear out, so the output gives some of that back.
+TRAIL_S, MOST_TRAIL_DEG = 0.04, 1.5
 # No tracker is this still for this long. A mouse or a script is, and the network has never seen one.
 MOTIONLESS_DEG, MOTIONLESS_S = 1e-4, 0.25
 
@@ -32,11 +34,12 @@ class TimeGazer(Stabilizer):
             self._runner.forget()
         self._ticker, self._estimates, self._mean = Ticker(), Estimates(), FixationMean(self._smoothness)
         self._away_s = self._motionless_s = 0.0
+        self._shown_deg = 0j
 
     def step(self, t_s: float, in_world: Vec3, in_head: Vec3, head_q: Quat, hurried: bool) -> Vec3:
         ticker, estimates = self._ticker, self._estimates
         if not ticker.take(t_s, in_world, in_head, head_q):
-            coasted_deg = estimates.steady_deg + estimates.velocity_deg_s * (t_s - ticker.t_s)
+            coasted_deg = self._shown_deg + estimates.velocity_deg_s * (t_s - ticker.t_s)
             return ticker.direction(coasted_deg, estimates.carried_share)
 
         features = estimates.predict(ticker)
@@ -51,12 +54,15 @@ class TimeGazer(Stabilizer):
         gains = None if hurried else self._network_gains(features)
         estimates.correct(gains or (keep, keep, keep, 0.0, 0.0, 0.0, 0.0, 0.0))
 
-        away_deg = abs(estimates.steady_deg)
+        speed_deg_s = abs(estimates.velocity_deg_s)
+        trail_s = TRAIL_S if speed_deg_s * TRAIL_S < MOST_TRAIL_DEG else MOST_TRAIL_DEG / speed_deg_s
+        self._shown_deg = estimates.steady_deg - estimates.velocity_deg_s * trail_s
+        away_deg = abs(self._shown_deg)
         self._away_s = self._away_s + ticker.dt_s if away_deg > LEASH_DEG else 0.0
-        if self._away_s > BLINK_S or away_deg > RESTART_DEG or abs(estimates.velocity_deg_s) > FASTEST_PURSUIT_DEG_S:
+        if self._away_s > BLINK_S or away_deg > RESTART_DEG or speed_deg_s > FASTEST_PURSUIT_DEG_S:
             estimates.restart()
-            self._away_s = 0.0
-        return ticker.direction(estimates.steady_deg, 0.0)
+            self._away_s, self._shown_deg = 0.0, 0j
+        return ticker.direction(self._shown_deg, 0.0)
 
     def _network_gains(self, features: tuple[float, ...]) -> tuple[float, ...] | None:
         if self._runner is None:
