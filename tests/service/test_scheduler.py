@@ -50,7 +50,7 @@ async def test_after_a_stall_everything_is_taken_in_but_only_fresh_gaze_is_answe
     served = bench.run([(link, message) for message in burst])
     assert [message for _, message, _ in served] == burst
     answered = [message.seq for _, message, shed in served if message.type == "gaze" and shed is not Shed.REPLY]
-    assert answered == list(range(175, 180))
+    assert answered == list(range(166, 180))
     assert {shed for _, message, shed in served if message.type == "click"} == {Shed.NOTHING}
 
 
@@ -75,7 +75,7 @@ async def test_a_flood_is_refused_with_one_error_and_loses_no_click(bench, monke
 
 
 async def test_lag_stays_bounded_when_even_taking_in_is_too_slow(bench):
-    links, rate_hz, sent = [Silent() for _ in range(40)], 300, 0  # 12,000 samples a second, and 10,000 fit
+    links, rate_hz, sent = [Silent() for _ in range(200)], 90, 0  # 18,000 samples a second, and 10,000 fit
 
     def read(count):
         nonlocal sent
@@ -92,4 +92,4 @@ async def test_lag_stays_bounded_when_even_taking_in_is_too_slow(bench):
         bench.now_s += 1e-5
         lags_s += [bench.now_s - message.t for _, message, _ in bench.served if isinstance(message, type(sample))]
         bench.served.clear()
-    assert max(lags_s) < 0.5
+    assert max(lags_s[-5000:]) < 0.3

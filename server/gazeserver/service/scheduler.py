@@ -11,10 +11,12 @@ from gazeserver.service.link import Arrival, Link
 from gazeserver_protocol.codec import ProtocolError
 from gazeserver_protocol.messages import Gaze
 
-MAX_BACKLOG = 2048  # past it, reading slows to the pace of serving and the transport pushes back
+# Past this backlog, reading slows to the pace of serving and the transport pushes back. Each link needs room for more
+# than STALE_S of samples, or none would ever look stale.
+MAX_BACKLOG, BACKLOG_PER_LINK = 2048, 64
 FLOOD_BACKLOG = 32  # a client with more messages than this waiting is not waiting for its replies
 FLOOD_RATE_HZ, FLOOD_BURST = 2000, 20_000
-STALE_S = 0.05  # a reply this much older than the newest sample is of no use to a cursor
+STALE_S = 0.15  # older than the newest sample by more than a mere hiccup, so its reply is of no use
 HOPELESS_S = 2.0  # behind for this long, stale samples are dropped: taking them in would let the lag grow
 _READ_AHEAD = 32
 _TURN_S = 0.002
@@ -82,7 +84,8 @@ class Scheduler:
             served = len(turns)
             for _ in range(served):
                 self._serve_next(turns.popleft())
-            self._read(served + _READ_AHEAD if self._backlog < MAX_BACKLOG else served)
+            has_room = self._backlog < MAX_BACKLOG + served * BACKLOG_PER_LINK
+            self._read(2 * served + _READ_AHEAD if has_room else served)
             if perf_counter() > deadline_s:
                 break
         return not turns
