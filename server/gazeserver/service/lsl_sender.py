@@ -66,15 +66,13 @@ class LslSender:
 
     def _deliver(self, arrivals: Sequence[Arrival]) -> None:
         link, scheduler = self.link, self._scheduler
-        while len(link.backlog) > _MAX_BACKLOG and not scheduler.finished:
+        while max(len(link.backlog), len(scheduler.handed)) > _MAX_BACKLOG and not scheduler.finished:
             time.sleep(0.001)
         if self._hello is None and self._greets:
             self._greeted.wait(_HELLO_WAIT_S)  # it greeted before its restart, so it probably will again
-        with scheduler.lock:
-            if not (link.headset or link.backlog or isinstance(arrivals[0], Hello)):
-                unnamed = Hello(protocol=PROTOCOL, device_id=link.device_id, session_id=uuid.uuid4().hex)
+        if not (link.headset or link.backlog or isinstance(arrivals[0], Hello)):
+            unnamed = Hello(protocol=PROTOCOL, device_id=link.device_id, session_id=uuid.uuid4().hex)
+            with scheduler.lock:  # both of its streams may come here at once
                 self._hello = self._hello or unnamed
-                scheduler.put(link, self._hello)
-            for arrival in arrivals:
-                scheduler.put(link, arrival)
-            scheduler.run()
+            arrivals = [self._hello, *arrivals]
+        scheduler.hand_in(link, arrivals)

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from time import perf_counter
 
 from gazeserver.core.inputs import Shed
@@ -32,14 +32,26 @@ class Scheduler:
         self._budget_s, self._serve = budget_ms / 1e3, serve
         self._loop = asyncio.get_running_loop()
         self._turns: deque[Link] = deque()
+        self.handed: deque[tuple[Link, Sequence[Arrival], float]] = deque()
         self._backlog = 0
         self._cost_s = 1e-4  # of one sample with nothing shed
         self._running = self._woken = self.finished = False
 
-    def put(self, link: Link, arrival: Arrival) -> None:
+    def hand_in(self, link: Link, arrivals: Sequence[Arrival]) -> None:
+        """For other threads. Serves at once if nobody is serving; waiting for the lock would hide the queue."""
+        self.handed.append((link, arrivals, perf_counter()))
+        if self.lock.acquire(blocking=False):
+            try:
+                self.run()
+            finally:
+                self.lock.release()
+        else:
+            self._run_soon()
+
+    def put(self, link: Link, arrival: Arrival, arrived_s: float | None = None) -> None:
         if self.finished:
             return
-        now_s = perf_counter()
+        now_s = arrived_s or perf_counter()
         if type(arrival) is Gaze:
             if len(link.backlog) > FLOOD_BACKLOG and _floods(link, now_s):
                 self._refuse_flood(link, now_s)
@@ -53,7 +65,11 @@ class Scheduler:
 
     def wake(self) -> None:
         """Have `run` called soon, unless it is running."""
-        if not (self._running or self._woken):
+        if not self._running:
+            self._run_soon()
+
+    def _run_soon(self) -> None:
+        if not (self._woken or self.finished):
             self._woken = True
             self._loop.call_soon_threadsafe(self.run)
 
@@ -78,6 +94,7 @@ class Scheduler:
 
     def _run_for(self, seconds: float) -> bool:
         turns, deadline_s = self._turns, perf_counter() + seconds
+        self._take_handed()
         if not turns:
             self._read(1)  # most often there is just one, and looking for a second would delay its reply
         while turns:
@@ -90,7 +107,14 @@ class Scheduler:
                 break
         return not turns
 
+    def _take_handed(self) -> None:
+        while self.handed:
+            link, arrivals, arrived_s = self.handed.popleft()
+            for arrival in arrivals:
+                self.put(link, arrival, arrived_s)
+
     def _read(self, count: int) -> None:
+        self._take_handed()
         for read in self.readers:
             read(count)
 
