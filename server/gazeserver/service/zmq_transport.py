@@ -17,7 +17,7 @@ from gazeserver_protocol.messages import Hello
 
 MAX_FRAME_BYTES = 4 << 20  # up to here an oversized message gets its error; beyond, libzmq drops the connection
 _TEND_EVERY_S = 0.05
-_EVENTS, _POLLIN, _NOBLOCK, _SRCFD = map(int, (zmq.EVENTS, zmq.POLLIN, zmq.NOBLOCK, zmq.SRCFD))
+_EVENTS, _POLLIN, _NOBLOCK, _SRCFD = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.NOBLOCK), int(zmq.SRCFD)
 
 
 @asynccontextmanager
