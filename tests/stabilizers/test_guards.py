@@ -1,8 +1,11 @@
 """The leash and the fallback hold whatever the model does."""
 
 import numpy as np
-import onnx
 import pytest
+
+pytest.importorskip("torch", reason="needs the extra `train`")
+
+import onnx
 
 from gazeserver.core.stabilizers.timegazer import BLINK_S, LEASH_DEG, TimeGazer
 from gazeserver.errors import UserError

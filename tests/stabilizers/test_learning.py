@@ -4,8 +4,11 @@ import dataclasses
 
 import numpy as np
 import pytest
-import torch
 from scipy.spatial.transform import Rotation
+
+pytest.importorskip("torch", reason="needs the extra `train`")
+
+import torch
 
 from gazeserver.core.stabilizers.timegazer import TimeGazer
 from gazeserver_models import runtime, scoring
